@@ -1,0 +1,40 @@
+import type { Kind, KubeObject, NewObject, ObjectKey } from './kind.ts';
+
+export interface ListOptions {
+  /** Default: all namespaces. */
+  namespace?: string | undefined;
+  /** Labels that must have these values; `true` asks only that the label exists. */
+  labels?: Record<string, string | true>;
+}
+
+export interface DeleteOptions {
+  /** Also require that the object has not changed since it was read. */
+  ifUnchanged?: boolean;
+  /** Default: `Background`. */
+  propagation?: 'Background' | 'Foreground' | 'Orphan';
+}
+
+/**
+ * One cluster, for the length of one run. Every read is fresh, and no call is made after the run's deadline.
+ *
+ * Left uncaught, a conflict starts the pass again from its read, an object that fails its kind's schema stalls it,
+ * and any other error answers 503.
+ */
+export interface Api {
+  /** `undefined` only when the server says that this very object is absent. A kind it does not serve is an error. */
+  get<T extends KubeObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined>;
+  /** Every page. */
+  list<T extends KubeObject>(kind: Kind<T>, options?: ListOptions): Promise<T[]>;
+  /** As `list`, holding one page in memory at a time. */
+  each<T extends KubeObject>(kind: Kind<T>, options?: ListOptions): AsyncIterable<T>;
+  create<T extends KubeObject>(kind: Kind<T>, object: NewObject): Promise<T>;
+  /**
+   * A JSON merge patch (`null` removes, `undefined` leaves alone) that holds only if `read` is still current.
+   * Nothing is sent when it would change nothing. Returns the version to base the next write on.
+   */
+  patch<T extends KubeObject>(kind: Kind<T>, read: T, changes: object): Promise<T>;
+  /** As `patch`, for the fields of `status`, through the status subresource. */
+  patchStatus<T extends KubeObject>(kind: Kind<T>, read: T, status: object): Promise<T>;
+  /** Deletes that very object, never a successor of the same name. One that is already gone is no error. */
+  delete(kind: Kind, read: KubeObject, options?: DeleteOptions): Promise<void>;
+}

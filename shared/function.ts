@@ -1,0 +1,109 @@
+import type { Api } from './api/api.ts';
+import type { Kind, KindNames, KubeObject, ObjectKey } from './api/kind.ts';
+import type { Outcome } from './outcome.ts';
+
+/** All that a function may touch. It lasts for one pass. */
+export interface Context {
+  /** The cluster that holds the function's objects. */
+  api: Api;
+  /** The time just after the object was read. Decide everything against it. */
+  now: Date;
+  /** The time at this moment, for a last look before a step that must not be late. */
+  clock(): Date;
+  /** After this, every API call fails. */
+  deadline: Date;
+  settings: Settings;
+  events: EventRecorder;
+  /** When to try again for a problem that began at `since`: after its age, between `firstDelayMs` and the sweep period. */
+  retryAt(since: Date, firstDelayMs: number): Date;
+  /** Adds a warning to the run's log line. */
+  warn(message: string): void;
+}
+
+export interface Settings {
+  /** `ZEROLOOP_TIMEZONE`, a valid IANA name. */
+  timezone: string;
+  /** `ZEROLOOP_DEADLINE`: no pass, in any instance, writes later than this after its start. */
+  deadlineMs: number;
+}
+
+/** Kubernetes Events. */
+export interface EventRecorder {
+  /** Something was done. Call it after winning the write that did it. */
+  normal(object: KubeObject, reason: string, message: string): Promise<void>;
+  /** A standing problem. Call it on every pass: the same object, reason and message make one Event. */
+  warning(object: KubeObject, reason: string, message: string): Promise<void>;
+}
+
+/** A watched object that an event named, freshly read. */
+export interface Changed<T extends KubeObject = KubeObject> {
+  key: ObjectKey;
+  /** Absent when it has been deleted. */
+  object: T | undefined;
+}
+
+/** One key is reconciled in the same request, a list is fanned out, and `'sweep'` starts a sweep. */
+export type Targets = ObjectKey | ObjectKey[] | 'sweep' | undefined;
+
+export interface Watch {
+  kind: Kind;
+  /** Asks the event source only for objects that have this label. */
+  withLabel?: string | undefined;
+  /** `parent` is the function's own kind. */
+  targets(changed: Changed, context: Context, parent: Kind): Promise<Targets> | Targets;
+}
+
+export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete';
+
+export interface Permission {
+  kind: KindNames;
+  subresource?: string;
+  verbs: Verb[];
+}
+
+export interface FunctionDefinition<T extends KubeObject = KubeObject> {
+  /** Names the bundle, the Service and the ServiceAccount. */
+  name: string;
+  /** The kind that is reconciled. An object that fails its schema is stalled, and `reconcile` never sees it. */
+  for: Kind<T>;
+  /** Other kinds, and how each leads to our objects. */
+  watches?: Watch[];
+  /** Rights beyond those that the runtime needs for this declaration (see `permissionsOf`). */
+  permissions?: Permission[];
+  /** The component named in Events. Default: `name`. */
+  reportsAs?: string;
+  /** Called for an object that exists, is in scope, and is neither paused nor being deleted. */
+  reconcile(object: T, context: Context): Promise<Outcome>;
+  /** Added before the first `reconcile`, and removed once `cleanUp` returns `done()`. */
+  finalizer?: {
+    name: string;
+    /** May run more than once. The object is unchecked, so that a malformed one can still be deleted. */
+    cleanUp(object: KubeObject, context: Context): Promise<Outcome>;
+  };
+  /** Called when the object does not exist. It may never have. */
+  gone?(key: ObjectKey, context: Context): Promise<void>;
+  sweep?: {
+    /** Returns a test that spares a sweep the objects which certainly need no pass. */
+    needsPass?(context: Context): Promise<(object: T) => boolean>;
+    /** Runs once in each sweep. Of the keys it returns, those that have no object get a pass too. */
+    leftovers?(context: Context): Promise<ObjectKey[]>;
+  };
+}
+
+/**
+ * One declaration drives the handler, the Trigger, the source's resource list, RBAC and the sandbox.
+ *
+ * @example
+ * export default defineFunction({
+ *   name: 'backup',
+ *   for: Backup,
+ *   watches: [owned(Job)],
+ *   async reconcile(backup, { api, now }) { return done(); },
+ * });
+ */
+export function defineFunction<T extends KubeObject>(definition: FunctionDefinition<T>): FunctionDefinition<T> {
+  if (!/^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$/.test(definition.name)) {
+    throw new Error(`function name "${definition.name}" must be at most 40 lower-case letters, digits and hyphens`);
+  }
+  return definition;
+}

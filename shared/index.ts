@@ -1,0 +1,10 @@
+// The author's API. Every name here is kept for good, so add one only when a function cannot do without it.
+export type { Api } from './api/api.ts';
+export { ApiError } from './api/errors.ts';
+export { defineKind, type Kind, type KubeObject, type NewObject, type ObjectKey, type ObjectOf } from './api/kind.ts';
+export { type Context, defineFunction, type FunctionDefinition } from './function.ts';
+export { again, done, type Outcome, StartAgain, stalled, wakeAt } from './outcome.ts';
+export { createChild, fitName, isChildOf, trimChildren } from './protocols/children.ts';
+export { parseDuration } from './time/duration.ts';
+export { timestamp } from './time/timestamp.ts';
+export { owned, watch } from './watches.ts';

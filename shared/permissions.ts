@@ -1,0 +1,48 @@
+import { groupOf } from './api/kind.ts';
+import type { FunctionDefinition, Permission, Verb } from './function.ts';
+import { Event } from './protocols/events.ts';
+import { PingSource } from './runtime/alarm-format.ts';
+
+export interface PolicyRule {
+  apiGroups: [string];
+  resources: [string];
+  verbs: Verb[];
+}
+
+export interface Rights {
+  /** In the cluster that holds the objects. */
+  objects: PolicyRule[];
+  /** In the home cluster, in the alarms' namespace. */
+  alarms: PolicyRule[];
+  /** For whatever watches on the function's behalf. */
+  source: PolicyRule[];
+}
+
+const VERB_ORDER: Verb[] = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete'];
+
+/** Everything a function needs: what it declares, and what the runtime does for it. */
+export function permissionsOf(definition: FunctionDefinition): Rights {
+  const watched = (definition.watches ?? []).map((watch) => watch.kind);
+  return {
+    objects: toRules([
+      { kind: definition.for, verbs: definition.finalizer ? ['get', 'list', 'patch'] : ['get', 'list'] },
+      ...watched.map((kind): Permission => ({ kind, verbs: ['get'] })),
+      ...(definition.permissions ?? []),
+      { kind: Event, verbs: ['get', 'create'] },
+    ]),
+    alarms: toRules([{ kind: PingSource, verbs: ['get', 'list', 'create', 'patch', 'delete'] }]),
+    source: toRules([definition.for, ...watched].map((kind) => ({ kind, verbs: ['get', 'list', 'watch'] }))),
+  };
+}
+
+function toRules(permissions: Permission[]): PolicyRule[] {
+  const rules = new Map<string, PolicyRule>();
+  for (const { kind, subresource, verbs } of permissions) {
+    const group = groupOf(kind.apiVersion);
+    const resource = subresource ? `${kind.plural}/${subresource}` : kind.plural;
+    const id = `${group} ${resource}`;
+    const all = [...(rules.get(id)?.verbs ?? []), ...verbs];
+    rules.set(id, { apiGroups: [group], resources: [resource], verbs: VERB_ORDER.filter((v) => all.includes(v)) });
+  }
+  return [...rules.values()];
+}

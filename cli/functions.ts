@@ -1,0 +1,15 @@
+import { fileURLToPath } from 'node:url';
+import inspectPlan from '../functions/inspect-plan/index.ts';
+import remedy from '../functions/remedy/index.ts';
+import type { FunctionDefinition } from '../shared/function.ts';
+
+export interface FunctionSource {
+  definition: FunctionDefinition;
+  /** The absolute path of its index.ts. Its stand-in CRDs are the crds.yaml beside it. */
+  entry: string;
+}
+
+export const builtInFunctions: FunctionSource[] = [inspectPlan, remedy].map((definition) => ({
+  definition,
+  entry: fileURLToPath(new URL(`../functions/${definition.name}/index.ts`, import.meta.url)),
+}));

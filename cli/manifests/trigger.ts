@@ -1,0 +1,47 @@
+import { groupOf, type KindNames } from '../../shared/api/kind.ts';
+import type { FunctionDefinition } from '../../shared/function.ts';
+
+/** The dialects of a Trigger's `filters` that we use. */
+export type Filter =
+  { exact: Record<string, string> } | { prefix: Record<string, string> } | { all: Filter[] } | { any: Filter[] };
+
+/** The default of `ZEROLOOP_DEADLINE`. */
+export const DEADLINE_SECONDS = 60;
+
+/** An event may wait for one run and then have its own. */
+export const ANSWER_TIMEOUT_SECONDS = 2 * DEADLINE_SECONDS + 10;
+
+/** Waits 1, 2, 4 ... 128 s, about four minutes in all; a longer outage is left to the sweep. */
+export const DELIVERY = {
+  retry: 8,
+  backoffPolicy: 'exponential',
+  backoffDelay: 'PT1S',
+  // The Service's time-out does not count a cold start.
+  timeout: `PT${ANSWER_TIMEOUT_SECONDS + 50}S`,
+} as const;
+
+/** Passes events addressed to the instance, and changes to the kinds that the function reconciles or watches. */
+export function filtersOf(definition: FunctionDefinition, instance: string = definition.name): Filter[] {
+  const kinds = [definition.for, ...(definition.watches ?? []).map((watch) => watch.kind)];
+  const distinct = new Map(kinds.map((kind) => [`${groupOf(kind.apiVersion)}/${kind.kind}`, kind]));
+  const changes = {
+    all: [{ prefix: { type: 'dev.knative.apiserver.' } }, { any: [...distinct.values()].map(isKind) }],
+  };
+  return [{ any: [{ exact: { function: instance } }, changes] }];
+}
+
+/** Whether a Trigger with these filters delivers an event with these attributes and extensions. */
+export function passes(filters: Filter[], attributes: Record<string, unknown>): boolean {
+  return filters.every((filter) => {
+    if ('all' in filter) return passes(filter.all, attributes);
+    if ('any' in filter) return filter.any.some((inner) => passes([inner], attributes));
+    if ('exact' in filter) return Object.entries(filter.exact).every(([name, value]) => attributes[name] === value);
+    return Object.entries(filter.prefix).every(([name, start]) => String(attributes[name] ?? '').startsWith(start));
+  });
+}
+
+function isKind({ apiVersion, kind }: KindNames): Filter {
+  const group = groupOf(apiVersion);
+  const inGroup: Filter = group ? { prefix: { apiversion: `${group}/` } } : { exact: { apiversion: apiVersion } };
+  return { all: [{ exact: { kind } }, inGroup] };
+}

@@ -1,4 +1,5 @@
 import type { V1Status } from '@kubernetes/client-node';
+import type { KubeObject } from './kind.ts';
 
 /** The API server answered, and refused. The message is the server's. */
 export class ApiError extends Error {
@@ -26,7 +27,14 @@ export class ApiError extends Error {
 }
 
 /** An object does not fit its kind's schema. The message names the object and the field, never the value. */
-export class InvalidObject extends Error {}
+export class InvalidObject extends Error {
+  readonly object: KubeObject;
+
+  constructor(message: string, object: KubeObject) {
+    super(message);
+    this.object = object;
+  }
+}
 
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join('; ');

@@ -82,7 +82,10 @@ export function groupOf(apiVersion: string): string {
 }
 
 /** Versions of one kind are views of the same objects. */
-export function isSameKind(a: Pick<ObjectRef, 'apiVersion' | 'kind'>, b: Pick<ObjectRef, 'apiVersion' | 'kind'>): boolean {
+export function isSameKind(
+  a: Pick<ObjectRef, 'apiVersion' | 'kind'>,
+  b: Pick<ObjectRef, 'apiVersion' | 'kind'>,
+): boolean {
   return a.kind === b.kind && groupOf(a.apiVersion) === groupOf(b.apiVersion);
 }
 

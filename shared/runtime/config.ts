@@ -1,0 +1,109 @@
+import * as z from 'zod/mini';
+import { check } from '../api/check.ts';
+import { messageOf } from '../api/errors.ts';
+import { isDnsLabel } from '../api/names.ts';
+import type { FunctionDefinition, Settings } from '../function.ts';
+import { parseDuration } from '../time/duration.ts';
+import { canonicalZone } from '../time/zone.ts';
+import type { AlarmSink } from './alarm-format.ts';
+import { parseSelector, type Selector } from './selector.ts';
+
+export type Environment = Record<string, string | undefined>;
+
+export interface Config extends Settings {
+  port: number;
+  host: string | undefined;
+  instance: string;
+  sink: string | undefined;
+  alarmSink: AlarmSink | undefined;
+  alarmNamespace: string | undefined;
+  /** Unset means all. */
+  namespaces: string[] | undefined;
+  selector: Selector | undefined;
+  sweepPeriodMs: number;
+  fanOutPerSecond: number;
+}
+
+const DNS_LABEL = 'at most 63 lower-case letters, digits and hyphens';
+const HOUR_MS = 3_600_000;
+
+/** Throws one line that names the variable. */
+export function readConfig(definition: FunctionDefinition, env: Environment): Config {
+  const read = <T>(name: string, schema: z.ZodMiniType<T>): T | undefined => readVariable(env, name, schema);
+  const label = z.string().check(z.refine(isDnsLabel, `must be ${DNS_LABEL}`));
+  const sink = read('K_SINK', z.string().check(z.refine(isHttpUrl, 'must be an http or https URL')));
+  const service = read('K_SERVICE', label);
+  const ownService = service
+    ? { ref: { apiVersion: 'serving.knative.dev/v1', kind: 'Service', name: service } }
+    : undefined;
+  const namespaces = read('ZEROLOOP_WATCH_NAMESPACES', parsedBy(parseNamespaces));
+  if (namespaces && !definition.for.namespaced) {
+    throw new Error(`ZEROLOOP_WATCH_NAMESPACES: ${definition.for.plural} have no namespace; use ZEROLOOP_SELECTOR`);
+  }
+  return {
+    port: read('PORT', wholeNumber(0, 65535)) ?? 8080,
+    host: read('HOST', z.string()),
+    instance: read('ZEROLOOP_INSTANCE', label) ?? definition.name,
+    sink,
+    alarmSink: sink ? { uri: sink } : ownService,
+    alarmNamespace: read('ZEROLOOP_NAMESPACE', label),
+    namespaces,
+    selector: read('ZEROLOOP_SELECTOR', parsedBy(parseSelector)),
+    deadlineMs: read('ZEROLOOP_DEADLINE', duration('60s', 24)) ?? 60_000,
+    sweepPeriodMs: read('ZEROLOOP_SWEEP_PERIOD', duration('30m', 24 * 366)) ?? HOUR_MS / 2,
+    fanOutPerSecond: read('ZEROLOOP_FANOUT_RATE', wholeNumber(1, 10_000)) ?? 50,
+    timezone: read('ZEROLOOP_TIMEZONE', parsedBy(parseZone)) ?? 'UTC',
+  };
+}
+
+/** An empty variable counts as unset, since templates leave them so. */
+function readVariable<T>(env: Environment, name: string, schema: z.ZodMiniType<T>): T | undefined {
+  const text = env[name]?.trim();
+  if (!text) return undefined;
+  const result = check(schema, text);
+  if (result.problem !== undefined) throw new Error(`${name}: ${result.problem}`);
+  return result.value;
+}
+
+function parsedBy<T>(parse: (text: string) => T): z.ZodMiniType<T> {
+  return z.transform((text: unknown, context): T => {
+    try {
+      return parse(String(text));
+    } catch (error) {
+      context.issues.push({ code: 'custom', message: messageOf(error), input: text });
+      return z.NEVER;
+    }
+  });
+}
+
+function wholeNumber(least: number, most: number): z.ZodMiniType<number> {
+  return parsedBy((text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new Error(`${JSON.stringify(text)} is not a whole number from ${least} to ${most}`);
+  });
+}
+
+function duration(example: string, mostHours: number): z.ZodMiniType<number> {
+  return parsedBy((text) => {
+    const ms = Math.round(parseDuration(text) ?? 0);
+    if (ms > 0 && ms <= mostHours * HOUR_MS) return ms;
+    throw new Error(`${JSON.stringify(text)} is not a duration such as ${example}, above 0 and at most ${mostHours}h`);
+  });
+}
+
+function parseNamespaces(text: string): string[] {
+  const names = text.split(',').flatMap((name) => name.trim() || []);
+  const wrong = names.length === 0 ? text : names.find((name) => !isDnsLabel(name));
+  if (wrong) throw new Error(`${JSON.stringify(wrong)} is no namespace; give a comma list of names, each ${DNS_LABEL}`);
+  return [...new Set(names)].sort();
+}
+
+function parseZone(text: string): string {
+  const zone = canonicalZone(text);
+  if (!zone) throw new Error(`${JSON.stringify(text)} is not an IANA time zone such as Europe/Paris`);
+  return zone;
+}
+
+function isHttpUrl(text: string): boolean {
+  return /^https?:\/\//i.test(text) && URL.canParse(text);
+}

@@ -1,0 +1,173 @@
+import type { Write } from '../api/client.ts';
+import { InvalidObject, messageOf } from '../api/errors.ts';
+import { keyText, type ObjectKey, type ObjectRef, refTo } from '../api/kind.ts';
+import type { Targets, Watch } from '../function.ts';
+import type { ReceivedEvent } from './cloud-event.ts';
+import { fanOut, type Outlet } from './fan-out.ts';
+import { intentOf } from './intent.ts';
+import type { Log } from './log.ts';
+import { runPass } from './pass.ts';
+import { RunQueue } from './queue.ts';
+import { type Deployment, type Run, type Trace, untilRaceIsWon, type Verdict, withDeadline } from './run.ts';
+import { createSink } from './sink.ts';
+import { type Cursor, sweepStep } from './sweep.ts';
+
+/** The JSON answer. It never holds an object's contents. */
+export interface Result extends Verdict {
+  function: string;
+  object: ObjectRef | null;
+  writes: Write[];
+}
+
+interface Cause {
+  /** The event's type. */
+  trigger: string;
+  eventId: string;
+}
+
+interface Ending {
+  verdict: Verdict;
+  alarmInMs?: number | undefined;
+  /** Where a watch led, when that is a run of its own. */
+  leadsTo?: ObjectKey | 'sweep';
+}
+
+type Finished = Ending & Trace;
+
+/** Our clock and the sender's differ, so a ring this close to its time is taken to be on time by the sender's. */
+const EARLY_RING_MS = 60_000;
+
+/** Turns events into runs, each queued behind the last one for its object, and logged once. */
+export class Handler {
+  readonly #deployment: Deployment;
+  readonly #log: Log;
+  readonly #sink: Outlet['sink'];
+  readonly #queue = new RunQueue<Finished>();
+
+  constructor(deployment: Deployment, log: Log) {
+    this.#deployment = deployment;
+    this.#log = log;
+    const { config } = deployment;
+    this.#sink = config.sink ? createSink(config.sink, config) : undefined;
+  }
+
+  /** Rejects with `BadEvent` if the sender must mend the event, and with anything else if it should try again. */
+  async handle(event: ReceivedEvent): Promise<Result> {
+    const { verdict, object = null, writes, delegatedWrites } = await this.#route(event);
+    return { function: this.#deployment.config.instance, object, ...verdict, writes: [...writes, ...delegatedWrites] };
+  }
+
+  async #route(event: ReceivedEvent): Promise<Finished> {
+    const { definition, config } = this.#deployment;
+    const intent = intentOf(definition, config.instance, event);
+    const cause = { trigger: event.attributes.type.slice(0, 200), eventId: event.attributes.id.slice(0, 200) };
+    switch (intent.action) {
+      case 'ignore':
+        return this.#logged(cause, undefined, 1, async () => ({
+          verdict: { outcome: 'ignored', reason: intent.reason },
+        }));
+      case 'sweep':
+        return this.#sweep(cause, intent.cursor);
+      case 'trace': {
+        const traced = await this.#trace(cause, intent.object, intent.watch);
+        if (!traced.leadsTo) return traced;
+        const followed = await (traced.leadsTo === 'sweep'
+          ? this.#sweep(cause, { part: 0 })
+          : this.#reconcile(cause, refTo(definition.for, traced.leadsTo)));
+        return { ...followed, writes: [...traced.writes, ...followed.writes] };
+      }
+      case 'reconcile': {
+        const finished = await this.#reconcile(cause, intent.object);
+        if (intent.isRing && finished.alarmInMs !== undefined && finished.alarmInMs < EARLY_RING_MS) {
+          throw new Error(`the alarm is not due for another ${Math.ceil(finished.alarmInMs / 1000)}s by this clock`);
+        }
+        return finished;
+      }
+    }
+  }
+
+  #reconcile(cause: Cause, object: ObjectRef): Promise<Finished> {
+    return this.#queued(cause, object, (trace) => withDeadline(this.#deployment, trace, (run) => runPass(run, object)));
+  }
+
+  #sweep(cause: Cause, start: Cursor): Promise<Finished> {
+    return this.#queued(cause, start, async (trace) => ({
+      verdict: await fanOut(this.#deployment, this.#outlet(cause, trace), start, (cursor) =>
+        withDeadline(this.#deployment, trace, (run) => sweepStep(run, cursor)),
+      ),
+    }));
+  }
+
+  #trace(cause: Cause, changed: ObjectRef, watch: Watch): Promise<Finished> {
+    return this.#queued(cause, changed, async (trace): Promise<Ending> => {
+      const targets = await withDeadline(this.#deployment, trace, (run) => targetsOf(run, changed, watch));
+      if (targets instanceof InvalidObject)
+        return { verdict: { outcome: 'stalled', reason: `InvalidSpec: ${targets.message}` } };
+      const kind = this.#deployment.definition.for.kind;
+      if (!targets)
+        return { verdict: { outcome: trace.writes.length > 0 ? 'done' : 'ignored', reason: `it leads to no ${kind}` } };
+      if (!Array.isArray(targets)) return { verdict: { outcome: 'done' }, leadsTo: targets };
+      // In a sweep's order, so that a sweep can take over whatever there is no time for.
+      const keys = [...new Map(targets.map((key) => [keyText(key), key]))].sort(([a], [b]) => (a < b ? -1 : 1));
+      const step = { keys: keys.map(([, key]) => key), next: undefined };
+      return { verdict: await fanOut(this.#deployment, this.#outlet(cause, trace), { part: 0 }, async () => step) };
+    });
+  }
+
+  #outlet(cause: Cause, trace: Trace): Outlet {
+    return {
+      sink: this.#sink,
+      reconcile: async (object) => trace.delegatedWrites.push(...(await this.#reconcile(cause, object)).writes),
+    };
+  }
+
+  #queued(cause: Cause, subject: ObjectRef | Cursor, work: (trace: Trace) => Promise<Ending>): Promise<Finished> {
+    const object = 'name' in subject ? subject : undefined;
+    return this.#queue.run(JSON.stringify(subject), (events) => this.#logged(cause, object, events, work));
+  }
+
+  async #logged(
+    cause: Cause,
+    object: ObjectRef | undefined,
+    events: number,
+    work: (trace: Trace) => Promise<Ending>,
+  ): Promise<Finished> {
+    const started = performance.now();
+    const trace: Trace = { object, writes: [], delegatedWrites: [], warnings: new Set() };
+    const log = (verdict: Verdict | { outcome: 'failed'; reason: string }): void => {
+      const isTroubled = verdict.outcome === 'stalled' || trace.warnings.size > 0;
+      this.#log(verdict.outcome === 'failed' ? 'error' : isTroubled ? 'warn' : 'info', {
+        object,
+        ...cause,
+        events: events > 1 ? events : undefined,
+        ...verdict,
+        writes: trace.writes,
+        warnings: trace.warnings.size > 0 ? [...trace.warnings] : undefined,
+        durationMs: Math.round(performance.now() - started),
+      });
+    };
+    try {
+      const ending = await work(trace);
+      // A watch that only points at another run leaves the telling to that run.
+      if (!ending.leadsTo || trace.writes.length > 0 || trace.warnings.size > 0) log(ending.verdict);
+      return { ...ending, ...trace };
+    } catch (error) {
+      log({ outcome: 'failed', reason: messageOf(error) });
+      throw error;
+    }
+  }
+}
+
+async function targetsOf(run: Run, changed: ObjectRef, watch: Watch): Promise<Targets | InvalidObject> {
+  const key = { name: changed.name, namespace: changed.namespace };
+  try {
+    return await untilRaceIsWon(async () => {
+      const object = await run.api.get(watch.kind, key);
+      return watch.targets({ key, object }, run.context(), run.definition.for);
+    });
+  } catch (error) {
+    if (!(error instanceof InvalidObject)) throw error;
+    await run.context().events.warning(error.object, 'InvalidSpec', error.message);
+    return error;
+  }
+}

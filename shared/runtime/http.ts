@@ -1,0 +1,112 @@
+import { createServer, type IncomingMessage, type Server, type ServerResponse, STATUS_CODES } from 'node:http';
+import { messageOf } from '../api/errors.ts';
+import { BadEvent, type ReceivedEvent, readCloudEvent } from './cloud-event.ts';
+import type { Result } from './handler.ts';
+import type { Log } from './log.ts';
+
+export interface EventServer {
+  server: Server;
+  /** Takes no more requests, and resolves when those in flight have been answered. */
+  drain(): Promise<void>;
+}
+
+interface Answer {
+  status: number;
+  headers?: Record<string, string>;
+  body?: object;
+}
+
+const LARGEST_BODY = 4 * 2 ** 20;
+/** Closing at once could reset the connection before the sender has read its 413. */
+const MOST_DISCARDED = 64 * 2 ** 20;
+const HEALTH_PATHS = ['/health/liveness', '/health/readiness'];
+
+export function createEventServer(handle: (event: ReceivedEvent) => Promise<Result>, log: Log): EventServer {
+  const inFlight = new Set<Promise<void>>();
+  let isDraining = false;
+
+  async function answerTo(request: IncomingMessage): Promise<Answer> {
+    const isHealthCheck = HEALTH_PATHS.includes(request.url?.split('?', 1)[0] ?? '');
+    if (isHealthCheck && (request.method === 'GET' || request.method === 'HEAD')) return { status: 200 };
+    if (isHealthCheck || request.method !== 'POST') {
+      return problem(405, 'POST a CloudEvent to /, or GET /health/readiness', {
+        allow: isHealthCheck ? 'GET' : 'POST',
+      });
+    }
+    try {
+      const body = await readBody(request);
+      if (!body) return refused(413, 'the body is over 4 MiB; an event only has to name its object');
+      const result = await handle(readCloudEvent(request.headers, body));
+      // A Trigger takes any body that is no CloudEvent for a failure, and sets no Accept.
+      if (!asksForJson(request.headers.accept)) return { status: 204 };
+      return { status: 200, headers: { 'content-type': 'application/json' }, body: result };
+    } catch (error) {
+      return error instanceof BadEvent ? refused(400, error.message) : problem(503, messageOf(error));
+    }
+  }
+
+  function refused(status: number, detail: string): Answer {
+    log('warn', { message: 'refused a request', status, reason: detail });
+    return problem(status, detail);
+  }
+
+  function listener(request: IncomingMessage, response: ServerResponse): void {
+    const work = answerTo(request).then(({ status, headers, body }) => {
+      response.writeHead(status, { ...headers, ...(isDraining && { connection: 'close' }) });
+      response.end(body && `${JSON.stringify(body)}\n`);
+      inFlight.delete(work);
+    });
+    inFlight.add(work);
+  }
+
+  // Idle connections outlast a Go client's 90 s, so that it never sends into one that we are closing.
+  const server = createServer({ keepAliveTimeout: 120_000, requestTimeout: 60_000, headersTimeout: 30_000 }, listener);
+  server.on('checkContinue', (request, response) => {
+    if (!announcesTooMuch(request)) response.writeContinue();
+    listener(request, response);
+  });
+  return {
+    server,
+    async drain(): Promise<void> {
+      isDraining = true;
+      const closed = new Promise((resolve) => server.close(resolve));
+      // A run goes on even if its sender has hung up.
+      while (inFlight.size > 0) await Promise.all(inFlight);
+      setTimeout(() => server.closeAllConnections(), 1000).unref();
+      await closed;
+    },
+  };
+}
+
+/** `undefined` as soon as the body is known to be too large. */
+function readBody(request: IncomingMessage): Promise<Buffer | undefined> {
+  return new Promise((resolve, reject) => {
+    let chunks: Buffer[] | undefined = announcesTooMuch(request) ? undefined : [];
+    let size = 0;
+    if (!chunks) resolve(undefined);
+    request.on('data', (chunk: Buffer) => {
+      size += chunk.length;
+      if (size > MOST_DISCARDED) request.destroy();
+      if (size > LARGEST_BODY) chunks = undefined;
+      if (chunks) chunks.push(chunk);
+      else resolve(undefined);
+    });
+    request.on('end', () => resolve(chunks && Buffer.concat(chunks)));
+    request.on('error', reject);
+  });
+}
+
+function announcesTooMuch(request: IncomingMessage): boolean {
+  return Number(request.headers['content-length']) > LARGEST_BODY;
+}
+
+function asksForJson(accept: string = ''): boolean {
+  return accept
+    .split(',')
+    .some((range) => /^\s*application\/json\s*(;|$)/i.test(range) && !/;\s*q=0(\.0*)?\s*$/.test(range));
+}
+
+function problem(status: number, detail: string, headers?: Record<string, string>): Answer {
+  const body = { title: STATUS_CODES[status], status, detail };
+  return { status, headers: { 'content-type': 'application/problem+json', ...headers }, body };
+}

@@ -1,0 +1,117 @@
+import { checkObject } from '../api/check.ts';
+import { InvalidObject } from '../api/errors.ts';
+import type { KubeObject, ObjectRef } from '../api/kind.ts';
+import type { Context } from '../function.ts';
+import { type Outcome, StartAgain, stalled } from '../outcome.ts';
+import { addFinalizer, hasFinalizer, removeFinalizer } from '../protocols/finalizer.ts';
+import { timestamp } from '../time/timestamp.ts';
+import { annotatedTime, CONTENDED_SINCE } from './alarm-format.ts';
+import { readAlarm, settleAlarm } from './alarms.ts';
+import { backOff, isLostRace, MOST_ROUNDS, type Run, untilRaceIsWon, type Verdict } from './run.ts';
+import { exclusionOf, isInNamespaces } from './scope.ts';
+
+export interface PassResult {
+  verdict: Verdict;
+  /** How far off the object's alarm was when the pass began, if it was not yet spent. */
+  alarmInMs?: number | undefined;
+}
+
+/** Reconciles one object, starting again from a fresh read whenever it loses a race. */
+export async function runPass(run: Run, ref: ObjectRef): Promise<PassResult> {
+  try {
+    return await untilRaceIsWon(() => runRound(run, ref));
+  } catch (error) {
+    if (!isLostRace(error)) throw error;
+    return { verdict: await untilRaceIsWon(() => postpone(run, ref)) };
+  }
+}
+
+async function runRound(run: Run, ref: ObjectRef): Promise<PassResult> {
+  const { api, alarms, config, definition } = run;
+  const isVisible = isInNamespaces(config, ref);
+  const read = async (): Promise<KubeObject | undefined> =>
+    isVisible ? api.get(definition.for.unchecked, ref) : undefined;
+
+  // The alarm first: one that is spent by now was set for a time that this read of the object covers.
+  const alarm = alarms && (await readAlarm(alarms, ref));
+  const object = await read();
+  const verdict: Verdict = isVisible
+    ? await decide(run, ref, object)
+    : { outcome: 'ignored', reason: 'its namespace is not in ZEROLOOP_WATCH_NAMESPACES' };
+  if (!alarms || !alarm) return { verdict };
+
+  const isGone = isVisible && !object;
+  const at = verdict.wakeAt ? new Date(verdict.wakeAt) : undefined;
+  const gaveUpWakeUp = await settleAlarm(alarms, alarm, { at, isGone });
+  if (gaveUpWakeUp && (await read())?.metadata.resourceVersion !== object?.metadata.resourceVersion) {
+    throw new StartAgain();
+  }
+  return { verdict, alarmInMs: isGone ? undefined : alarm.pending?.inMs };
+}
+
+async function decide(run: Run, ref: ObjectRef, object: KubeObject | undefined): Promise<Verdict> {
+  const { definition, config } = run;
+  const context = run.context();
+  if (!object) {
+    await definition.gone?.(ref, context);
+    return { outcome: 'gone', reason: 'it does not exist' };
+  }
+  const exclusion = exclusionOf(config, object);
+  if (exclusion) return { outcome: 'ignored', reason: exclusion };
+
+  const outcome = await callFunction(run, object, context).catch((error: unknown): Outcome => {
+    if (error instanceof InvalidObject) return stalled(error.message, 'InvalidSpec');
+    throw error;
+  });
+  switch (outcome?.type) {
+    case undefined:
+      return { outcome: 'gone', reason: 'it is being deleted' };
+    case 'again':
+      throw new StartAgain();
+    case 'done':
+      return { outcome: 'done', reason: outcome.reason };
+    case 'waiting':
+      return waiting(outcome.at, outcome.reason);
+    case 'stalled':
+      await context.events.warning(object, outcome.eventReason, outcome.reason);
+      return { outcome: 'stalled', reason: `${outcome.eventReason}: ${outcome.reason}` };
+  }
+}
+
+/** `undefined` for an object that is being deleted and needs nothing more from us. */
+async function callFunction(run: Run, object: KubeObject, context: Context): Promise<Outcome | undefined> {
+  const { api, config, definition } = run;
+  const { for: kind, finalizer } = definition;
+  if (!object.metadata.deletionTimestamp) {
+    let checked = checkObject(kind, object);
+    if (finalizer)
+      checked = await addFinalizer(api, kind, checked, { finalizer: finalizer.name, instance: config.instance });
+    return required(await definition.reconcile(checked, context), 'reconcile');
+  }
+  if (!finalizer || !hasFinalizer(object, finalizer.name)) return undefined;
+  const outcome = required(await finalizer.cleanUp(object, context), 'cleanUp');
+  if (outcome.type !== 'done') return outcome;
+  await removeFinalizer(api, kind, object, finalizer.name);
+  // The next round finds the object gone, and removes its alarm.
+  return { type: 'again' };
+}
+
+/** A bundler does not check types. */
+function required(outcome: Outcome | undefined, method: string): Outcome {
+  if (!outcome?.type) throw new Error(`${method}() must return done(), wakeAt(), stalled() or again()`);
+  return outcome;
+}
+
+/** Leaves an object that keeps changing under us to an alarm. */
+async function postpone({ alarms, config }: Run, ref: ObjectRef): Promise<Verdict> {
+  const alarm = alarms && (await readAlarm(alarms, ref));
+  const now = new Date();
+  const contendedSince = (alarm?.stored && annotatedTime(alarm.stored, CONTENDED_SINCE)) ?? now;
+  const at = backOff(now, contendedSince, 1000, config);
+  if (alarms && alarm) await settleAlarm(alarms, alarm, { at, contendedSince });
+  return waiting(at, `it was still changing after ${MOST_ROUNDS} rounds`);
+}
+
+function waiting(at: Date, reason: string | undefined): Verdict {
+  return { outcome: 'waiting', reason, wakeAt: timestamp(new Date(Math.ceil(at.getTime() / 1000) * 1000)) };
+}

@@ -1,5 +1,13 @@
 export const DEFAULT_NAMESPACE = 'zeroloop';
 
+/** The name of the one Broker and of the one ApiServerSource. */
+export const SHARED_NAME = 'zeroloop';
+
+export interface InstallOptions {
+  namespace: string;
+  image: string;
+}
+
 export interface Manifest {
   apiVersion: string;
   kind: string;
@@ -15,4 +23,26 @@ export interface Manifest {
 /** `component` is a function's name; what all functions share has none. */
 export function labelsOf(component?: string): Record<string, string> {
   return { 'app.kubernetes.io/part-of': 'zeroloop', ...(component && { 'app.kubernetes.io/component': component }) };
+}
+
+export function metadataOf(name: string, namespace: string, component?: string): Manifest['metadata'] {
+  return { name, namespace, labels: labelsOf(component) };
+}
+
+export const BROKER_SINK = { ref: { apiVersion: 'eventing.knative.dev/v1', kind: 'Broker', name: SHARED_NAME } };
+
+/** Runs one bundle of the image, within the `restricted` Pod Security Standard. */
+export function containerOf(image: string, bundle: string): Record<string, unknown> {
+  return {
+    image,
+    command: ['node', `dist/${bundle}.js`],
+    resources: { requests: { cpu: '100m', memory: '96Mi' }, limits: { memory: '512Mi' } },
+    securityContext: {
+      runAsNonRoot: true,
+      readOnlyRootFilesystem: true,
+      allowPrivilegeEscalation: false,
+      capabilities: { drop: ['ALL'] },
+      seccompProfile: { type: 'RuntimeDefault' },
+    },
+  };
 }

@@ -1,16 +1,16 @@
 import type { FunctionDefinition } from '../../shared/function.ts';
 import { type PolicyRule, permissionsOf } from '../../shared/permissions.ts';
-import { DEFAULT_NAMESPACE, labelsOf, type Manifest } from './manifest.ts';
+import { DEFAULT_NAMESPACE, labelsOf, type Manifest, metadataOf } from './manifest.ts';
 
 const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
 /** The account of the ApiServerSource. A function's name has no dot, so none can take it. */
 export const SOURCE_ACCOUNT = 'zeroloop.source';
 
-export interface Grant {
+interface Grant {
   scope: 'ClusterRole' | 'Role';
   name: string;
-  rules: (PolicyRule & { resourceNames?: string[] })[];
+  rules: PolicyRule[];
   account: string;
   namespace: string;
   component?: string;
@@ -44,7 +44,7 @@ export function sourceRbacOf(definition: FunctionDefinition, namespace: string):
 }
 
 export function serviceAccount(name: string, namespace: string, component?: string): Manifest {
-  return { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace, labels: labelsOf(component) } };
+  return { apiVersion: 'v1', kind: 'ServiceAccount', metadata: metadataOf(name, namespace, component) };
 }
 
 /** A role and its binding. */

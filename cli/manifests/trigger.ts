@@ -6,7 +6,7 @@ export type Filter =
   { exact: Record<string, string> } | { prefix: Record<string, string> } | { all: Filter[] } | { any: Filter[] };
 
 /** The default of `ZEROLOOP_DEADLINE`. */
-export const DEADLINE_SECONDS = 60;
+const DEADLINE_SECONDS = 60;
 
 /** An event may wait for one run and then have its own. */
 export const ANSWER_TIMEOUT_SECONDS = 2 * DEADLINE_SECONDS + 10;
@@ -16,7 +16,7 @@ export const DELIVERY = {
   retry: 8,
   backoffPolicy: 'exponential',
   backoffDelay: 'PT1S',
-  // The Service's time-out does not count a cold start.
+  // Longer than the Service's, so that a retry does not join an attempt that is still running.
   timeout: `PT${ANSWER_TIMEOUT_SECONDS + 50}S`,
 } as const;
 

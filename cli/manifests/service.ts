@@ -1,0 +1,86 @@
+import type { FunctionDefinition } from '../../shared/function.ts';
+import { brokerUrl } from './base.ts';
+import {
+  BROKER_SINK,
+  containerOf,
+  type InstallOptions,
+  labelsOf,
+  type Manifest,
+  metadataOf,
+  SHARED_NAME,
+} from './manifest.ts';
+import { ANSWER_TIMEOUT_SECONDS, DELIVERY, filtersOf } from './trigger.ts';
+
+/** The same minutes for every function, and the ones that users' schedules favour, so that wake-ups are shared. */
+const SWEEP_SCHEDULE = '*/30 * * * *';
+
+/** The function's Service, and the Trigger and periodic sweep that wake it. */
+export function servingOf(definition: FunctionDefinition, options: InstallOptions): Manifest[] {
+  const { namespace } = options;
+  return [service(definition.name, options), trigger(definition, namespace), sweep(definition.name, namespace)];
+}
+
+function service(name: string, { namespace, image }: InstallOptions): Manifest {
+  return {
+    apiVersion: 'serving.knative.dev/v1',
+    kind: 'Service',
+    metadata: { name, namespace, labels: { ...labelsOf(name), 'networking.knative.dev/visibility': 'cluster-local' } },
+    spec: {
+      template: {
+        metadata: {
+          labels: labelsOf(name),
+          annotations: {
+            'autoscaling.knative.dev/min-scale': '0',
+            'autoscaling.knative.dev/max-scale': '3',
+            'autoscaling.knative.dev/window': '20s',
+          },
+        },
+        spec: {
+          serviceAccountName: name,
+          enableServiceLinks: false,
+          containerConcurrency: 20,
+          timeoutSeconds: ANSWER_TIMEOUT_SECONDS,
+          containers: [
+            {
+              name: 'function',
+              ...containerOf(image, name),
+              env: [{ name: 'K_SINK', value: brokerUrl(namespace) }],
+              // With no period set, Knative polls a starting pod every 50 ms.
+              readinessProbe: { httpGet: { path: '/health/readiness' } },
+              livenessProbe: { httpGet: { path: '/health/liveness' }, timeoutSeconds: 5 },
+            },
+          ],
+        },
+      },
+    },
+  };
+}
+
+function trigger(definition: FunctionDefinition, namespace: string): Manifest {
+  const { name } = definition;
+  return {
+    apiVersion: 'eventing.knative.dev/v1',
+    kind: 'Trigger',
+    metadata: metadataOf(name, namespace, name),
+    spec: {
+      broker: SHARED_NAME,
+      filters: filtersOf(definition),
+      delivery: DELIVERY,
+      subscriber: { ref: { apiVersion: 'serving.knative.dev/v1', kind: 'Service', name } },
+    },
+  };
+}
+
+function sweep(name: string, namespace: string): Manifest {
+  return {
+    apiVersion: 'sources.knative.dev/v1',
+    kind: 'PingSource',
+    metadata: metadataOf(`${name}-sweep`, namespace, name),
+    spec: {
+      schedule: SWEEP_SCHEDULE,
+      timezone: 'UTC',
+      ceOverrides: { extensions: { function: name } },
+      sink: BROKER_SINK,
+    },
+  };
+}

@@ -1,0 +1,13 @@
+# Written by `npm run generate`.
+# Every function. One missing API group stops the event source: see docs/deploy.md to pick components.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - base
+components:
+  - components/inspect-plan
+  - components/remedy
+images:
+  - name: zeroloop
+    newName: zeroloop
+    newTag: latest

@@ -5,6 +5,8 @@ export { defineKind, type Kind, type KubeObject, type NewObject, type ObjectKey,
 export { type Context, defineFunction, type FunctionDefinition } from './function.ts';
 export { again, done, type Outcome, StartAgain, stalled, wakeAt } from './outcome.ts';
 export { createChild, fitName, isChildOf, trimChildren } from './protocols/children.ts';
+export { type Cron, parseCron } from './time/cron.ts';
+export { InvalidCron } from './time/cron-field.ts';
 export { parseDuration } from './time/duration.ts';
 export { timestamp } from './time/timestamp.ts';
 export { owned, watch } from './watches.ts';

@@ -9,7 +9,7 @@ export function linksOf({ metadata }: KubeObject): string[] {
   return Object.entries(metadata.labels ?? {}).flatMap(([key, value]) => (key === PREFIX + value ? [value] : []));
 }
 
-export function hasLink({ metadata }: KubeObject, name: string): boolean {
+function hasLink({ metadata }: KubeObject, name: string): boolean {
   return metadata.labels?.[PREFIX + name] === name;
 }
 
@@ -17,6 +17,11 @@ export function hasLink({ metadata }: KubeObject, name: string): boolean {
 export function isLinkWrong(object: KubeObject, name: string, wanted: boolean): boolean {
   if (!wanted) return hasLink(object, name);
   return name.length <= LONGEST_LABEL && object.metadata.labels?.[PREFIX + name] === undefined;
+}
+
+/** Whether a rule shows that it has counted a plan. A count that its own links belie is one of KubeEye's. */
+export function isCounted(rule: KubeObject, plan: string, isNamed: boolean): boolean {
+  return isNamed && hasLink(rule, plan) && Number(rule.metadata.annotations?.[PLAN_COUNT]) === linksOf(rule).length;
 }
 
 /** The merge patch for a plan, given those of its rules that exist. */

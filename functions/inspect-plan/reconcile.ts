@@ -1,4 +1,14 @@
-import { type Api, type Context, createChild, done, type Outcome, stalled, trimChildren, wakeAt } from 'zeroloop';
+import {
+  type Api,
+  ApiError,
+  type Context,
+  createChild,
+  done,
+  type Outcome,
+  stalled,
+  trimChildren,
+  wakeAt,
+} from 'zeroloop';
 import { InspectPlan, InspectTask, LONGEST_LABEL, PLAN_LABEL, type Plan, type PlanStatus, type Task } from './kinds.ts';
 import { observe, openClaims, statusPatch, withClaim } from './ledger.ts';
 import { linkRules } from './rules.ts';
@@ -91,10 +101,18 @@ async function createTask(pass: Pass, context: Context, name: string, claim?: ()
 /** An entry is dropped only after its task has gone, or the task would be adopted as a new run. */
 async function trim(pass: Pass, context: Context): Promise<void> {
   const { old, later } = surplusOf(pass.plan, pass.status, pass.tasks, context.now);
-  const { deleted, retryAt } = await trimChildren(context, InspectTask, old);
-  for (const at of retryAt ? [...later, retryAt] : later)
-    pass.wakes.push({ at, reason: 'an old task is to be trimmed' });
-  pass.tasks = pass.tasks.filter((task) => !deleted.includes(task));
+  for (const task of old) {
+    try {
+      const { retryAt } = await trimChildren(context, InspectTask, [task]);
+      if (retryAt) later.push(retryAt);
+      else pass.tasks = pass.tasks.filter((other) => other !== task);
+    } catch (error) {
+      // A task that a policy protects must cost neither the others' trimming nor the next run's alarm.
+      if (!(error instanceof ApiError) || error.isTransient || error.reason === 'Conflict') throw error;
+      context.warn(`cannot delete InspectTask ${task.metadata.name}: ${error.message}`);
+    }
+  }
+  for (const at of later) pass.wakes.push({ at, reason: 'an old task is to be trimmed' });
   pass.status = observe(pass.status, pass.tasks);
   await save(pass, context.api);
 }

@@ -10,7 +10,7 @@ import {
   type Plan,
   PREFIX,
 } from './kinds.ts';
-import { hasLink, isLinkWrong, linksOf, planPatch, rulePatch } from './links.ts';
+import { isCounted, isLinkWrong, linksOf, planPatch, rulePatch } from './links.ts';
 
 const RECOUNT_ROUNDS = 5;
 const CROWD = 10;
@@ -23,16 +23,15 @@ export async function linkRules(read: Plan, { api, events }: Context): Promise<{
   try {
     const rules = await rulesOf(api, name, [...named, ...linksOf(read)]);
     const existing = rules.map((rule) => rule.metadata.name).filter((rule) => named.has(rule));
+    plan = await api.patch(InspectPlan, read, planPatch(read, existing));
+    await recount(
+      api,
+      rules.filter((rule) => !isCounted(rule, name, named.has(rule.metadata.name))),
+    );
     for (const missing of [...named].filter((rule) => !existing.includes(rule))) {
       const message = `spec.ruleNames: there is no InspectRule ${JSON.stringify(missing.slice(0, 253))}`;
       await events.warning(read, 'RuleNotFound', message);
     }
-    plan = await api.patch(InspectPlan, read, planPatch(read, existing));
-    // A rule that the plan names and that links back has been counted already.
-    await recount(
-      api,
-      rules.filter((rule) => !(named.has(rule.metadata.name) && hasLink(rule, name))),
-    );
     return { plan };
   } catch (error) {
     if (isConflict(error) || !(error instanceof Error)) throw error;
@@ -117,7 +116,7 @@ async function recount(api: Api, read: KubeObject[], listed?: LivePlan[]): Promi
         await api.patch(InspectRule, rule, rulePatch(rule, users));
       } catch (error) {
         if (isConflict(error)) contended.push(rule.metadata.name);
-        else if (!(error instanceof ApiError && error.code === 404)) failures.push(error);
+        else failures.push(error);
       }
     }
     rules = await getRules(api, contended);

@@ -98,7 +98,10 @@ function onCalendar({ calendar, times, keepsPace, offsetAt }: Timetable): Cron {
     for (; (limit - day) * direction >= 0; day = calendar(day, direction)) {
       const change = clockChangeNear(day, offsetAt);
       const walls = times.map((time) => day + time);
-      const firings = walls.flatMap((wall) => (keepsPace ? occurrencesOf(wall, change) : instantOf(wall, change)));
+      const firings =
+        keepsPace && change.before !== change.after
+          ? walls.flatMap((wall) => occurrencesOf(wall, change))
+          : walls.map((wall) => instantOf(wall, change));
       const isFirst = found.length === 0;
       found.push(...firings.filter(accepts));
       if (isFirst && found.length > 0) limit = day + direction * DAY;

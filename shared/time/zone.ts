@@ -51,6 +51,6 @@ export function occurrencesOf(wall: number, { at, before, after }: ClockChange):
 }
 
 /** The one instant that stands for `wall`: its first occurrence or, if it is skipped, later by the gap. */
-export function instantOf(wall: number, change: ClockChange): number {
-  return occurrencesOf(wall, change)[0] ?? wall - change.before;
+export function instantOf(wall: number, { at, before, after }: ClockChange): number {
+  return wall - Math.max(before, after) >= at ? wall - after : wall - before;
 }

@@ -14,6 +14,8 @@ import { type ApplyOptions, apply, type Manifests, request } from './requests.ts
 import { createServers, onFreePort, type Servers } from './servers.ts';
 
 const TOKEN_SECONDS = 365 * 86_400;
+// The controller manager is given no port to ask, so its log must tell.
+const CONTROLLER_STARTED = /Started controller|Starting .*controller|caches to sync/i;
 
 export interface ControlPlaneOptions {
   /** Installed before the controllers start, since the garbage collector looks for new kinds only every 30 s. */
@@ -64,9 +66,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
     if (controllers.length > 0) {
       const { 'kube-controller-manager': program } = await findPrograms(['kube-controller-manager']);
       const flags = controllerManagerFlags(plane.kubeconfig, controllers);
-      await servers.start(program, flags, (child) =>
-        /Started controller|Starting .*controller|aches to sync/i.test(child.tail()),
-      );
+      await servers.start(program, flags, (child) => child.hasSaid(CONTROLLER_STARTED));
     }
     signal?.throwIfAborted();
     return plane;

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import type { Readable } from 'node:stream';
 
-const KEPT_OUTPUT = 16_384;
+const KEPT_OUTPUT = 65_536;
 const TAIL_LINES = 15;
 const GRACE_MS = 30_000;
 
@@ -18,6 +18,8 @@ export interface Child {
   isRunning(): boolean;
   /** The last lines that it wrote. */
   tail(): string;
+  /** Searches much more of its recent output than `tail` shows. */
+  hasSaid(pattern: RegExp): boolean;
   /** Says how it ended, with its last lines. */
   failure(): Error;
   /** Sends the signal and waits for the exit. A process that ignores it is killed in the end. */
@@ -65,6 +67,7 @@ export function startChild(
     exited,
     isRunning: () => ending === undefined,
     tail,
+    hasSaid: (pattern) => pattern.test(output),
     failure: () => new Error(`${basename(program)} ${ending ?? 'is not ready'}\n${tail()}`.trimEnd()),
     async stop(signal = 'SIGTERM'): Promise<number | null> {
       child.kill(signal);

@@ -1,5 +1,5 @@
 # One image for every function. `node dist/<function>.js` runs one.
-FROM --platform=$BUILDPLATFORM node:24-alpine AS build
+FROM node:24-alpine AS build
 WORKDIR /src
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --omit=dev --ignore-scripts
@@ -7,7 +7,7 @@ COPY tsconfig.json ./
 COPY shared shared
 COPY functions functions
 COPY cli cli
-RUN npm run build
+RUN npm run build --ignore-scripts
 
 FROM node:24-alpine
 WORKDIR /app

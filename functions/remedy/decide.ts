@@ -2,6 +2,7 @@ import type { Cluster, ConditionMatch, Remedy } from './kinds.ts';
 
 /** The actions of every Remedy that fires for the Cluster, in the order that Karmada's controller stores them. */
 export function wantedActions(cluster: Cluster, remedies: Remedy[]): string[] {
+  if (cluster.metadata.deletionTimestamp) return cluster.status?.remedyActions ?? [];
   const firing = remedies.filter((remedy) => selects(remedy, cluster) && isTriggered(remedy, cluster));
   return [...new Set(firing.flatMap((remedy) => remedy.spec.actions ?? []))].sort(byUtf8);
 }

@@ -24,7 +24,7 @@ export default defineFunction({
   sweep: {
     async needsPass(context) {
       const remedies = await listRemedies(context);
-      return (cluster) => !cluster.metadata.deletionTimestamp && !hasActions(cluster, wantedActions(cluster, remedies));
+      return (cluster) => !hasActions(cluster, wantedActions(cluster, remedies));
     },
   },
 });

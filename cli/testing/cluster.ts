@@ -14,6 +14,8 @@ import {
   startControlPlane,
 } from '../cluster/index.ts';
 import type { FunctionSource } from '../functions.ts';
+import type { DispatchOptions } from '../sandbox/dispatcher.ts';
+import { type Dispatch, dispatch } from './dispatch.ts';
 import { type ApiProxy, startProxy } from './proxy.ts';
 import { type RunningFunction, type RunOptions, runBundle } from './running-function.ts';
 
@@ -39,6 +41,8 @@ export interface TestCluster extends Pick<ControlPlane, 'kubeconfig' | 'connecti
   kubeconfigFor(source: FunctionSource, options?: Pick<RunOptions, 'via'>): Promise<string>;
   /** Starts one more process of the function's bundle. */
   run(source: FunctionSource, options?: RunOptions): Promise<RunningFunction>;
+  /** Wakes the functions as Knative would: by watches, alarms and sweeps, through a Broker, from zero. */
+  dispatch(sources: FunctionSource[], options?: DispatchOptions): Promise<Dispatch>;
   proxy(): Promise<ApiProxy>;
   /** Stops all that was started through this cluster. */
   stop(): Promise<void>;
@@ -81,6 +85,11 @@ export async function startCluster({ functions = [], controllers }: ClusterOptio
       const running = await runBundle(source.definition, bundle, { ...options, env });
       cleanUps.push(running.kill);
       return running;
+    },
+    async dispatch(sources, options = {}): Promise<Dispatch> {
+      const dispatcher = await dispatch({ ...cluster, bundleOf }, sources, options);
+      cleanUps.push(dispatcher.stop);
+      return dispatcher;
     },
     async proxy(): Promise<ApiProxy> {
       const proxy = await startProxy(plane.server, plane.authority);

@@ -17,7 +17,7 @@ interface Answer {
 }
 
 const LARGEST_BODY = 4 * 2 ** 20;
-/** Closing at once could reset the connection before the sender has read its 413. */
+/** How much of a larger body is read and thrown away, so that its sender gets to see the 413. */
 const MOST_DISCARDED = 64 * 2 ** 20;
 const HEALTH_PATHS = ['/health/liveness', '/health/readiness'];
 
@@ -52,8 +52,16 @@ export function createEventServer(handle: (event: ReceivedEvent) => Promise<Resu
 
   function listener(request: IncomingMessage, response: ServerResponse): void {
     const work = answerTo(request).then(({ status, headers, body }) => {
-      response.writeHead(status, { ...headers, ...(isDraining && { connection: 'close' }) });
-      response.end(body && `${JSON.stringify(body)}\n`);
+      const text = body ? `${JSON.stringify(body)}\n` : '';
+      const length = body && { 'content-length': Buffer.byteLength(text) };
+      response.writeHead(status, { ...headers, ...length, ...(isDraining && { connection: 'close' }) });
+      if (status === 413 && !request.complete) {
+        // Ending could close the connection, and reset it before the sender has read the answer.
+        response.write(text);
+        request.once('end', () => response.end());
+      } else {
+        response.end(text);
+      }
       inFlight.delete(work);
     });
     inFlight.add(work);

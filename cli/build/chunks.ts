@@ -58,21 +58,23 @@ export async function compileChunks(
 
   const own = outputFiles.map(async ({ path, text }) => {
     const entry = metafile.outputs[`chunks/${basename(path)}`]?.entryPoint;
+    const isLibrary = entry?.includes('node_modules/') ?? false;
     const isCommonJs = entry !== undefined && metafile.inputs[entry]?.format === 'cjs';
     // esbuild offers a CommonJS entry only as a default export, which would lose its named ones.
     const unwrap = isCommonJs ? '\nmodule.exports = module.exports.default;' : '';
-    return { [`./${basename(path)}`]: (await toCommonJs(text)) + unwrap };
+    return { [`./${basename(path)}`]: (await toCommonJs(text, isLibrary)) + unwrap };
   });
   return Object.assign({}, ...(await Promise.all([...own, ...deferred.values()])));
 }
 
 /** esbuild splits only ES modules, and only CommonJS can be compiled from text without the ES module loader. */
-async function toCommonJs(source: string): Promise<string> {
+async function toCommonJs(source: string, isLibrary: boolean): Promise<string> {
   const { code } = await transform(source, {
     format: 'cjs',
     target: TARGET,
     supported: { 'dynamic-import': false },
-    // Names stay, for stack traces.
+    // Our own names stay, for stack traces.
+    minifyIdentifiers: isLibrary,
     minifyWhitespace: true,
     minifySyntax: true,
     legalComments: 'eof',

@@ -1,10 +1,14 @@
+import { bytecodeOf } from './bytecode.ts';
 import type { Chunks } from './chunks.ts';
 import { DEFERRED_PREFIX } from './deferred.ts';
+
+/** The entry, the chunks it shares, and the kubeconfig's parser. Bytecode for the rest would only lengthen the file. */
+const NEEDED_AT_START = /^\.\/(main\.js$|chunk-)|js-yaml/;
 
 // It uses neither `require` nor `import`, so Node may take the file for either kind of module.
 // The proxy is a prototype because esbuild's import helper copies a module's own properties and keeps its prototype.
 const LOADER = `
-const { compileFunction } = process.getBuiltinModule('node:vm');
+const { Script } = process.getBuiltinModule('node:vm');
 const file = process.argv[1];
 const url = process.getBuiltinModule('node:url').pathToFileURL(file).href;
 const folder = process.getBuiltinModule('node:path').dirname(file);
@@ -16,9 +20,10 @@ function load(name) {
   if (!modules.has(name)) {
     const module = { exports: {} };
     modules.set(name, module);
-    const names = ['module', 'exports', 'require', '__filename', '__dirname', '__bundleUrl'];
+    const [source, bytecode] = chunks[name];
+    const script = new Script(source, { filename: name, cachedData: bytecode && Buffer.from(bytecode, 'base64') });
     try {
-      compileFunction(chunks[name], names, { filename: name })(module, module.exports, load, file, folder, url);
+      script.runInThisContext()(module, module.exports, load, file, folder, url);
     } catch (error) {
       modules.delete(name);
       throw error;
@@ -45,6 +50,15 @@ load('./main.js');
 
 /** Joins chunks into one file. They stay text, which costs almost nothing, until something requires them. */
 export function link(chunks: Chunks): string {
-  const entries = Object.entries(chunks).map(([name, code]) => `${JSON.stringify(name)}: ${JSON.stringify(code)},\n`);
-  return `'use strict';\nconst chunks = {\n${entries.sort().join('')}};\n${LOADER}`;
+  const entries = Object.entries(chunks).map(([name, code]) => {
+    const source = `(function (module, exports, require, __filename, __dirname, __bundleUrl) {${code}\n})`;
+    const forms = NEEDED_AT_START.test(name) ? [source, bytecodeOf(source, name)] : [source];
+    return `${JSON.stringify(name)}: ${JSON.stringify(forms)},\n`;
+  });
+  // One character beyond ASCII would have Node decode the whole file the slow way.
+  const table = entries
+    .sort()
+    .join('')
+    .replace(/[\u0080-\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return `'use strict';\nconst chunks = {\n${table}};\n${LOADER}`;
 }

@@ -16,6 +16,8 @@ export function exchange(url: URL, options: RequestOptions, body?: string): Prom
     request.once('response', () => {
       answered = true;
     });
+    // Node's agent asks for this too, but its TLS sockets ignore the option.
+    request.setNoDelay(true);
     if (body !== undefined) request.setHeader('Content-Length', Buffer.byteLength(body));
     request.end(body);
   });

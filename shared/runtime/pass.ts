@@ -6,7 +6,7 @@ import { type Outcome, StartAgain, stalled } from '../outcome.ts';
 import { addFinalizer, hasFinalizer, removeFinalizer } from '../protocols/finalizer.ts';
 import { timestamp } from '../time/timestamp.ts';
 import { annotatedTime, CONTENDED_SINCE } from './alarm-format.ts';
-import { readAlarm, settleAlarm } from './alarms.ts';
+import { readAlarm, type SeenAlarm, settleAlarm } from './alarms.ts';
 import { backOff, isLostRace, MOST_ROUNDS, type Run, untilRaceIsWon, type Verdict } from './run.ts';
 import { exclusionOf, isInNamespaces } from './scope.ts';
 
@@ -18,35 +18,40 @@ export interface PassResult {
 
 /** Reconciles one object, starting again from a fresh read whenever it loses a race. */
 export async function runPass(run: Run, ref: ObjectRef): Promise<PassResult> {
+  // Later rounds see the alarm as this pass has left it.
+  let atStart: SeenAlarm | undefined;
   try {
-    return await untilRaceIsWon(() => runRound(run, ref));
+    const verdict = await untilRaceIsWon(async () => {
+      // The alarm first: one that is spent by now was set for a time that the next read of the object covers.
+      const alarm = run.alarms && (await readAlarm(run.alarms, ref));
+      atStart ??= alarm;
+      return runRound(run, ref, alarm);
+    });
+    return { verdict, alarmInMs: verdict.outcome === 'gone' ? undefined : atStart?.pending?.inMs };
   } catch (error) {
     if (!isLostRace(error)) throw error;
     return { verdict: await untilRaceIsWon(() => postpone(run, ref)) };
   }
 }
 
-async function runRound(run: Run, ref: ObjectRef): Promise<PassResult> {
+async function runRound(run: Run, ref: ObjectRef, alarm: SeenAlarm | undefined): Promise<Verdict> {
   const { api, alarms, config, definition } = run;
   const isVisible = isInNamespaces(config, ref);
   const read = async (): Promise<KubeObject | undefined> =>
     isVisible ? api.get(definition.for.unchecked, ref) : undefined;
 
-  // The alarm first: one that is spent by now was set for a time that this read of the object covers.
-  const alarm = alarms && (await readAlarm(alarms, ref));
   const object = await read();
   const verdict: Verdict = isVisible
     ? await decide(run, ref, object)
     : { outcome: 'ignored', reason: 'its namespace is not in ZEROLOOP_WATCH_NAMESPACES' };
-  if (!alarms || !alarm) return { verdict };
+  if (!alarms || !alarm) return verdict;
 
-  const isGone = isVisible && !object;
   const at = verdict.wakeAt ? new Date(verdict.wakeAt) : undefined;
-  const gaveUpWakeUp = await settleAlarm(alarms, alarm, { at, isGone });
+  const gaveUpWakeUp = await settleAlarm(alarms, alarm, { at, isGone: isVisible && !object });
   if (gaveUpWakeUp && (await read())?.metadata.resourceVersion !== object?.metadata.resourceVersion) {
     throw new StartAgain();
   }
-  return { verdict, alarmInMs: isGone ? undefined : alarm.pending?.inMs };
+  return verdict;
 }
 
 async function decide(run: Run, ref: ObjectRef, object: KubeObject | undefined): Promise<Verdict> {

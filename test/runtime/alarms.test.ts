@@ -170,6 +170,12 @@ test('a ring less than a minute early answers 503, and a much earlier one does n
   expect((await fn.ring(far.key)).status).toBe(200);
 });
 
+test('a ring that is due is not early for the alarm that its own pass sets', async () => {
+  const timer = await armedTimer();
+  await timer.patch({ spec: { at: inMs(1.5 * HOUR + 50_000), echo: 'makes the pass write' } });
+  expect(verbsOf(await later.ring(timer.key))).toEqual(['patch Timer', 'patch PingSource']);
+});
+
 test('an alarm that is stored after its own time fails the pass, and redelivery makes up for it', async () => {
   const timer = await newTimer(cluster, { spin: true });
   const held = proxy.hold(alarmWrite('POST'));

@@ -27,7 +27,7 @@ export type ChildResult<P, C> = { parent: P; child: C; refusal?: never } | { par
  * that is deleted does not come back.
  * Assumes: the name was free when claimed, a claim is never moved, and each pass lists the children after reading
  * the parent and confirms an open claim whose child exists.
- * Caveat: a child that is deleted after its creation but before its confirmation is created again.
+ * Caveat: it does come back if it is deleted before its confirmation, or while another pass's create is on its way.
  */
 export async function createChild<P extends KubeObject, C extends KubeObject>(
   { api }: Context,

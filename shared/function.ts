@@ -1,6 +1,7 @@
 import type { Api } from './api/api.ts';
 import type { Kind, KindNames, KubeObject, ObjectKey } from './api/kind.ts';
 import type { Outcome } from './outcome.ts';
+import type { OtherCluster, Setting, Setup } from './setup.ts';
 
 /** All that a function may touch. It lasts for one pass. */
 export interface Context {
@@ -13,6 +14,10 @@ export interface Context {
   /** After this, every API call fails. */
   deadline: Date;
   settings: Settings;
+  /** The value of one of the function's own `settings`. */
+  setting<T>(setting: Setting<T>): T;
+  /** One of the function's `clusters`. */
+  cluster(cluster: OtherCluster): Api;
   events: EventRecorder;
   /** When to try again for a problem that began at `since`: after its age, between `firstDelayMs` and the sweep period. */
   retryAt(since: Date, firstDelayMs: number): Date;
@@ -70,6 +75,10 @@ export interface FunctionDefinition<T extends KubeObject = KubeObject> {
   watches?: Watch[];
   /** Rights beyond those that the runtime needs for this declaration (see `permissionsOf`). */
   permissions?: Permission[];
+  settings?: Setting[];
+  clusters?: OtherCluster[];
+  /** Says what is wrong with the settings taken together, naming the variables, to stop the process at start. */
+  checkSetup?(setup: Setup): string | undefined;
   /** The component named in Events. Default: `name`. */
   reportsAs?: string;
   /** Called for an object that exists, is in scope, and is neither paused nor being deleted. */

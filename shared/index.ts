@@ -5,6 +5,8 @@ export { defineKind, type Kind, type KubeObject, type NewObject, type ObjectKey,
 export { type Context, defineFunction, type FunctionDefinition } from './function.ts';
 export { again, done, type Outcome, StartAgain, stalled, wakeAt } from './outcome.ts';
 export { createChild, fitName, isChildOf, trimChildren } from './protocols/children.ts';
+export { type Condition, withConditions } from './protocols/conditions.ts';
+export type { OtherCluster, Setting } from './setup.ts';
 export { type Cron, parseCron } from './time/cron.ts';
 export { InvalidCron } from './time/cron-field.ts';
 export { parseDuration } from './time/duration.ts';

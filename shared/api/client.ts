@@ -1,6 +1,7 @@
-import type { Api, DeleteOptions, ListOptions } from './api.ts';
+import type { Api, ApplyOptions, DeleteOptions, ListOptions, WriteOptions } from './api.ts';
 import { checkObject } from './check.ts';
 import type { ApiRequest, Cluster } from './cluster.ts';
+import { discover, discoverInGroup, forgetDiscovery, type KindName } from './discovery.ts';
 import { ApiError } from './errors.ts';
 import { wouldChange } from './json.ts';
 import { type Kind, type KubeObject, type NewObject, type ObjectKey, type ObjectRef, refTo } from './kind.ts';
@@ -89,18 +90,35 @@ export class Client implements Api {
     return { items, next: list.metadata?.continue || undefined };
   }
 
-  create<T extends KubeObject>(kind: Kind<T>, object: NewObject): Promise<T> {
+  create<T extends KubeObject>(kind: Kind<T>, object: NewObject, { fieldManager }: WriteOptions = {}): Promise<T> {
     const { name, namespace } = object.metadata;
     const body = { ...object, apiVersion: kind.apiVersion, kind: kind.kind };
-    return this.#write({ verb: 'create', kind, namespace, name, body });
+    return this.#write({ verb: 'create', kind, namespace, name, body, query: { fieldManager } });
   }
 
-  patch<T extends KubeObject>(kind: Kind<T>, read: T, changes: object): Promise<T> {
-    return this.#patch(kind, read, changes, undefined);
+  apply<T extends KubeObject>(kind: Kind<T>, object: NewObject, options: ApplyOptions = {}): Promise<T> {
+    const { name, namespace, resourceVersion } = object.metadata;
+    const body = { ...object, apiVersion: kind.apiVersion, kind: kind.kind };
+    const query = { fieldManager: options.fieldManager ?? 'zeroloop', force: options.force ? 'true' : undefined };
+    const isChange = (answer: T): boolean => answer.metadata.resourceVersion !== resourceVersion;
+    return this.#write({ verb: 'apply', kind, namespace, name, body, query }, isChange);
+  }
+
+  discover(name: KindName, { anyVersion = false } = {}): Promise<Kind | undefined> {
+    return (anyVersion ? discoverInGroup : discover)(this.#options.cluster, name, this.#options.signal);
+  }
+
+  patch<T extends KubeObject>(
+    kind: Kind<T>,
+    read: T,
+    changes: object,
+    { fieldManager }: WriteOptions = {},
+  ): Promise<T> {
+    return this.#patch(kind, read, changes, { query: { fieldManager } });
   }
 
   patchStatus<T extends KubeObject>(kind: Kind<T>, read: T, status: object): Promise<T> {
-    return this.#patch(kind, read, { status }, 'status');
+    return this.#patch(kind, read, { status }, { subresource: 'status' });
   }
 
   async delete(kind: Kind, read: KubeObject, options: DeleteOptions = {}): Promise<void> {
@@ -120,13 +138,13 @@ export class Client implements Api {
     kind: Kind<T>,
     read: T,
     changes: { metadata?: object; status?: object },
-    subresource: ApiRequest['subresource'],
+    { subresource, query }: Pick<ApiRequest, 'subresource' | 'query'>,
   ): Promise<T> {
     if (!wouldChange(read, changes)) return read;
     const { name, namespace, resourceVersion } = read.metadata;
     const body = { ...changes, metadata: { ...changes.metadata, resourceVersion } };
     try {
-      return await this.#write({ verb: 'patch', kind, namespace, name, subresource, body });
+      return await this.#write({ verb: 'patch', kind, namespace, name, subresource, body, query });
     } catch (error) {
       // A missing subresource is answered like a missing object.
       if (!isAbsent(error, name) || (subresource && (await this.get(kind.unchecked, read.metadata)))) throw error;
@@ -134,12 +152,12 @@ export class Client implements Api {
     }
   }
 
-  async #write<T>(request: ApiRequest & ObjectKey): Promise<T> {
+  async #write<T>(request: ApiRequest & ObjectKey, isChange?: (answer: T) => boolean): Promise<T> {
     const { deadline, onWrite } = this.#options;
     // The server, too, should give up on a write that it cannot finish in time.
     const timeout = deadline && `${Math.max(1, deadline.getTime() - Date.now())}ms`;
     const answer = await this.#send<T>({ ...request, query: { ...request.query, timeout } });
-    onWrite?.({ verb: request.verb, ...refTo(request.kind, request) });
+    if (isChange?.(answer) ?? true) onWrite?.({ verb: request.verb, ...refTo(request.kind, request) });
     return answer;
   }
 
@@ -148,7 +166,12 @@ export class Client implements Api {
     signal?.throwIfAborted();
     // A process that was frozen can run this before its timers fire.
     if (deadline && Date.now() >= deadline.getTime()) throw new Error('the run reached its deadline');
-    return (await cluster.request(request, signal)) as T;
+    try {
+      return (await cluster.request(request, signal)) as T;
+    } catch (error) {
+      if (error instanceof ApiError && error.isKindMissing) forgetDiscovery(cluster, request.kind.apiVersion);
+      throw error;
+    }
   }
 }
 

@@ -6,7 +6,7 @@ import type { KindNames } from './kind.ts';
 import { isPathSegment } from './names.ts';
 
 export interface ApiRequest {
-  verb: 'get' | 'list' | 'create' | 'patch' | 'delete';
+  verb: 'get' | 'list' | 'create' | 'patch' | 'apply' | 'delete';
   kind: KindNames;
   namespace?: string | undefined;
   /** Set for everything but a list. */
@@ -21,6 +21,8 @@ export interface ApiRequest {
 /** The one door to a cluster. Resolves to the answer's body, or rejects, with an `ApiError` if the server refused. */
 export interface Cluster {
   request(request: ApiRequest, signal?: AbortSignal): Promise<unknown>;
+  /** Reads what the server says of itself, such as `/apis/apps/v1`. */
+  describe(path: string, signal?: AbortSignal): Promise<unknown>;
 }
 
 const METHODS: Record<ApiRequest['verb'], HttpCall['method']> = {
@@ -28,25 +30,36 @@ const METHODS: Record<ApiRequest['verb'], HttpCall['method']> = {
   list: 'GET',
   create: 'POST',
   patch: 'PATCH',
+  apply: 'PATCH',
   delete: 'DELETE',
+};
+const CONTENT_TYPES: Partial<Record<ApiRequest['verb'], string>> = {
+  patch: 'application/merge-patch+json',
+  apply: 'application/apply-patch+yaml',
 };
 const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
 
 export function httpCluster(connection: Connection): Cluster {
+  async function exchange(call: HttpCall, refuse: (code: number, status: V1Status) => ApiError): Promise<unknown> {
+    let answer: HttpAnswer;
+    try {
+      answer = await connection.send(call);
+    } catch (error) {
+      call.signal?.throwIfAborted();
+      throw new Error(`cannot reach the API server: ${messageOf(error)}`);
+    }
+    const body = parseOrUndefined(answer.body);
+    if (answer.status < 300 && isRecord(body)) return body;
+    throw refuse(answer.status < 300 ? 502 : answer.status, isRecord(body) && body.kind === 'Status' ? body : {});
+  }
   return {
-    async request(request, signal): Promise<unknown> {
-      const call = { ...toHttp(request), signal };
-      let answer: HttpAnswer;
-      try {
-        answer = await connection.send(call);
-      } catch (error) {
-        signal?.throwIfAborted();
-        throw new Error(`cannot reach the API server: ${messageOf(error)}`);
-      }
-      const body = parseOrUndefined(answer.body);
-      if (answer.status < 300 && isRecord(body)) return body;
-      throw refusal(request, answer.status, body);
-    },
+    request: async (request, signal) =>
+      exchange({ ...toHttp(request), signal }, (code, status) => refusal(request, code, status)),
+    describe: (path, signal) =>
+      exchange(
+        { method: 'GET', path, headers: { accept: 'application/json' }, signal },
+        (code, status) => new ApiError(code, status),
+      ),
   };
 }
 
@@ -68,8 +81,7 @@ function toHttp(request: ApiRequest): HttpCall {
   const query = new URLSearchParams();
   for (const [name, value] of Object.entries(request.query ?? {})) if (value) query.set(name, value);
   const headers: Record<string, string> = { accept: request.metadataOnly ? METADATA_LIST : 'application/json' };
-  if (request.body)
-    headers['content-type'] = request.verb === 'patch' ? 'application/merge-patch+json' : 'application/json';
+  if (request.body) headers['content-type'] = CONTENT_TYPES[request.verb] ?? 'application/json';
   return {
     method: METHODS[request.verb],
     path: pathOf(request) + (query.size > 0 ? `?${query}` : ''),
@@ -87,8 +99,7 @@ function parseOrUndefined(text: string): unknown {
   }
 }
 
-function refusal({ verb, kind }: ApiRequest, code: number, body: unknown): ApiError {
-  const status: V1Status = isRecord(body) && body.kind === 'Status' ? body : {};
+function refusal({ verb, kind }: ApiRequest, code: number, status: V1Status): ApiError {
   if (code === 404 && !status.details?.name) {
     const message = `the API server does not serve ${kind.plural} in ${kind.apiVersion}; is the CRD installed?`;
     return new ApiError(code, { reason: 'NotFound', message });
@@ -100,5 +111,5 @@ function refusal({ verb, kind }: ApiRequest, code: number, body: unknown): ApiEr
     const gist = [message.split(/[:({]/, 1)[0]?.trim(), fields.join(', ')].filter(Boolean).join(': ');
     return new ApiError(code, { reason: status.reason, message: `${gist} (the rest may hold Secret data)` });
   }
-  return new ApiError(code < 300 ? 502 : code, { ...status, message });
+  return new ApiError(code, { ...status, message });
 }

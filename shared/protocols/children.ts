@@ -58,7 +58,9 @@ export async function createChild<P extends KubeObject, C extends KubeObject>(
 
 /** Whether `parent`, and not an earlier object of its name, controls `child`. */
 export function isChildOf(parent: KubeObject, child: KubeObject): boolean {
-  return child.metadata.ownerReferences?.some((owner) => owner.controller && owner.uid === parent.metadata.uid) ?? false;
+  return (
+    child.metadata.ownerReferences?.some((owner) => owner.controller && owner.uid === parent.metadata.uid) ?? false
+  );
 }
 
 /**

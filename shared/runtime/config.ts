@@ -3,6 +3,7 @@ import { check } from '../api/check.ts';
 import { messageOf } from '../api/errors.ts';
 import { isDnsLabel } from '../api/names.ts';
 import type { FunctionDefinition, Settings } from '../function.ts';
+import type { Setting } from '../setup.ts';
 import { parseDuration } from '../time/duration.ts';
 import { canonicalZone } from '../time/zone.ts';
 import type { AlarmSink } from './alarm-format.ts';
@@ -22,6 +23,8 @@ export interface Config extends Settings {
   selector: Selector | undefined;
   sweepPeriodMs: number;
   fanOutPerSecond: number;
+  /** The function's own settings. */
+  own: Map<Setting, unknown>;
 }
 
 const DNS_LABEL = 'at most 63 lower-case letters, digits and hyphens';
@@ -29,7 +32,8 @@ const HOUR_MS = 3_600_000;
 
 /** Throws one line that names the variable. */
 export function readConfig(definition: FunctionDefinition, env: Environment): Config {
-  const read = <T>(name: string, schema: z.ZodMiniType<T>): T | undefined => readVariable(env, name, schema);
+  const read = <T>(variable: string, schema: z.ZodMiniType<T>): T | undefined =>
+    env[variable]?.trim() ? readSetting(env, { variable, schema }) : undefined;
   const label = z.string().check(z.refine(isDnsLabel, `must be ${DNS_LABEL}`));
   const sink = read('K_SINK', z.string().check(z.refine(isHttpUrl, 'must be an http or https URL')));
   const service = read('K_SERVICE', label);
@@ -53,15 +57,14 @@ export function readConfig(definition: FunctionDefinition, env: Environment): Co
     sweepPeriodMs: read('ZEROLOOP_SWEEP_PERIOD', duration('30m', 24 * 366)) ?? HOUR_MS / 2,
     fanOutPerSecond: read('ZEROLOOP_FANOUT_RATE', wholeNumber(1, 10_000)) ?? 50,
     timezone: read('ZEROLOOP_TIMEZONE', parsedBy(parseZone)) ?? 'UTC',
+    own: new Map(definition.settings?.map((setting) => [setting, readSetting(env, setting)])),
   };
 }
 
 /** An empty variable counts as unset, since templates leave them so. */
-function readVariable<T>(env: Environment, name: string, schema: z.ZodMiniType<T>): T | undefined {
-  const text = env[name]?.trim();
-  if (!text) return undefined;
-  const result = check(schema, text);
-  if (result.problem !== undefined) throw new Error(`${name}: ${result.problem}`);
+function readSetting<T>(env: Environment, { variable, schema }: Setting<T>): T {
+  const result = check(schema, env[variable]?.trim() || undefined);
+  if (result.problem !== undefined) throw new Error(`${variable}: ${result.problem}`);
   return result.value;
 }
 

@@ -2,8 +2,10 @@ import { readFileSync } from 'node:fs';
 import { httpCluster } from '../api/cluster.ts';
 import { messageOf } from '../api/errors.ts';
 import type { Connection } from '../connection/connection.ts';
-import { connect } from '../connection/index.ts';
+import { findEndpoint } from '../connection/kubeconfig.ts';
+import { connectTo } from '../connection/transport.ts';
 import type { FunctionDefinition } from '../function.ts';
+import type { OtherCluster } from '../setup.ts';
 import { type Environment, readConfig } from './config.ts';
 import type { Deployment } from './run.ts';
 
@@ -22,12 +24,24 @@ export function openDeployment(definition: FunctionDefinition, env: Environment)
     cluster: httpCluster(openHome()),
     namespace: config.alarmNamespace ?? podNamespace() ?? openHome().namespace ?? 'default',
   };
-  return { definition, config, objects: httpCluster(objects), alarms };
+  const connections = new Map<OtherCluster, Connection>();
+  for (const other of definition.clusters ?? []) {
+    const user = other.impersonate && (config.own.get(other.impersonate) as string | undefined);
+    connections.set(other, connectBy(env, env[other.variable] ? other.variable : 'KUBECONFIG', user));
+  }
+  const problem = definition.checkSetup?.({
+    namespaces: config.namespaces,
+    isElsewhere: (other) => connections.get(other)?.server !== objects.server,
+  });
+  if (problem) throw new Error(problem);
+  const others = new Map([...connections].map(([other, connection]) => [other, httpCluster(connection)]));
+  return { definition, config, objects: httpCluster(objects), others, alarms };
 }
 
-function connectBy(env: Environment, variable: string): Connection {
+function connectBy(env: Environment, variable: string, impersonateUser?: string): Connection {
   try {
-    return connect({ kubeconfig: env[variable] || undefined });
+    const endpoint = findEndpoint({ kubeconfig: env[variable] || undefined });
+    return connectTo(impersonateUser ? { ...endpoint, user: { ...endpoint.user, impersonateUser } } : endpoint);
   } catch (error) {
     throw new Error(`${variable}: ${messageOf(error)}`);
   }

@@ -7,6 +7,7 @@ import type { ObjectRef } from '../api/kind.ts';
 import type { Context, FunctionDefinition } from '../function.ts';
 import { StartAgain } from '../outcome.ts';
 import { eventRecorder } from '../protocols/events.ts';
+import type { OtherCluster, Setting } from '../setup.ts';
 import type { AlarmStore } from './alarms.ts';
 import type { Config } from './config.ts';
 
@@ -15,6 +16,7 @@ export interface Deployment {
   definition: FunctionDefinition;
   config: Config;
   objects: Cluster;
+  others: Map<OtherCluster, Cluster>;
   /** Where alarms live. Absent when they have nowhere to ring. */
   alarms: { cluster: Cluster; namespace: string } | undefined;
 }
@@ -38,7 +40,7 @@ export interface Trace {
 }
 
 /** A stretch of work under one deadline. */
-export interface Run extends Omit<Deployment, 'objects' | 'alarms'> {
+export interface Run extends Omit<Deployment, 'objects' | 'others' | 'alarms'> {
   api: Client;
   alarms: AlarmStore | undefined;
   /** A context whose `now` is this moment. */
@@ -91,7 +93,7 @@ export function backOff(now: Date, since: Date, firstDelayMs: number, { sweepPer
   return new Date(now.getTime() + Math.min(Math.max(age, firstDelayMs), sweepPeriodMs));
 }
 
-function startRun({ definition, config, objects, alarms }: Deployment, trace: Trace, signal: AbortSignal): Run {
+function startRun({ definition, config, objects, others, alarms }: Deployment, trace: Trace, signal: AbortSignal): Run {
   const deadline = new Date(Date.now() + config.deadlineMs);
   const open = (cluster: Cluster): Client =>
     createApi({ cluster, signal, deadline, onWrite: (write) => trace.writes.push(write) });
@@ -111,10 +113,17 @@ function startRun({ definition, config, objects, alarms }: Deployment, trace: Tr
         clock: () => new Date(),
         deadline,
         settings: { timezone, deadlineMs },
+        setting: <T>(setting: Setting<T>): T => declared(config.own, setting) as T,
+        cluster: (cluster) => open(declared(others, cluster)),
         events: eventRecorder(api, definition.reportsAs ?? definition.name, warn),
         retryAt: (since, firstDelayMs) => backOff(now, since, firstDelayMs, config),
         warn,
       };
     },
   };
+}
+
+function declared<K extends { variable: string }, V>(values: Map<K, V>, key: K): V {
+  if (!values.has(key)) throw new Error(`${key.variable} is missing from the function's declaration`);
+  return values.get(key) as V;
 }

@@ -16,7 +16,7 @@ import { isSuspended, timingOf } from './schedule.ts';
 import { isTaskOf, newTask, surplusOf, taskName } from './tasks.ts';
 
 const CREATE_RETRY_MS = 60_000;
-const RECOUNT_RETRY_MS = 5_000;
+const RETRY_MS = 5_000;
 
 interface Pass {
   /** As last read or written. */
@@ -39,7 +39,7 @@ export async function reconcile(read: Plan, context: Context): Promise<Outcome> 
   const tasks = labelled.filter((task) => isTaskOf(plan, task));
   const pass: Pass = { plan, status: observe(plan.status ?? {}, tasks), tasks, wakes: [] };
   // An alarm, not a 503: a pass that throws would set none for the next run either.
-  if (failure) pass.wakes.push({ at: context.retryAt(lastWrite(read), RECOUNT_RETRY_MS), reason: failure });
+  if (failure) pass.wakes.push({ at: context.retryAt(lastWrite(read), RETRY_MS), reason: failure });
 
   const problem = isSuspended(plan) ? undefined : await runWhatIsDue(pass, context);
   await save(pass, context.api);
@@ -107,8 +107,9 @@ async function trim(pass: Pass, context: Context): Promise<void> {
       if (retryAt) later.push(retryAt);
       else pass.tasks = pass.tasks.filter((other) => other !== task);
     } catch (error) {
-      // A task that a policy protects must cost neither the others' trimming nor the next run's alarm.
-      if (!(error instanceof ApiError) || error.isTransient || error.reason === 'Conflict') throw error;
+      // A task that cannot be deleted must cost neither the others' trimming nor the next run's alarm.
+      if (!(error instanceof ApiError) || error.reason === 'Conflict') throw error;
+      if (error.isTransient) later.push(context.retryAt(lastWrite(pass.plan, 'status'), RETRY_MS));
       context.warn(`cannot delete InspectTask ${task.metadata.name}: ${error.message}`);
     }
   }

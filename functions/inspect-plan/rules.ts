@@ -42,7 +42,12 @@ export async function linkRules(read: Plan, { api, events }: Context): Promise<{
 /** Takes a plan that is being deleted, or is gone, out of the counts. */
 export async function unlinkRules(api: Api, name: string, plan?: KubeObject): Promise<void> {
   const known = plan ? [...namesIn(plan.spec, 'ruleNames'), ...linksOf(plan)] : [];
-  await recount(api, await rulesOf(api, name, known));
+  try {
+    await recount(api, await rulesOf(api, name, known));
+  } catch (error) {
+    // KubeEye is being uninstalled, and its rules have gone first.
+    if (!(error instanceof ApiError && error.isKindMissing)) throw error;
+  }
 }
 
 /** Repairs every rule from one list of plans, including those that no plan leads to any more. */

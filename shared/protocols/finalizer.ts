@@ -9,13 +9,16 @@ export function hasFinalizer(object: KubeObject, finalizer: string): boolean {
   return object.metadata.finalizers?.includes(finalizer) ?? false;
 }
 
-export function addFinalizer<T extends KubeObject>(
+export async function addFinalizer<T extends KubeObject>(
   api: Api,
   kind: Kind<T>,
   object: T,
   { finalizer, instance }: { finalizer: string; instance: string },
 ): Promise<T> {
-  const finalizers = hasFinalizer(object, finalizer) ? undefined : [...(object.metadata.finalizers ?? []), finalizer];
+  const isHeld = hasFinalizer(object, finalizer);
+  // Two instances that select one object would otherwise restamp it for ever.
+  if (isHeld && object.metadata.annotations?.[MANAGED_BY]) return object;
+  const finalizers = isHeld ? undefined : [...(object.metadata.finalizers ?? []), finalizer];
   return api.patch(kind, object, { metadata: { finalizers, annotations: { [MANAGED_BY]: instance } } });
 }
 

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { isRecord } from '../api/json.ts';
 import { defineKind, groupOf, type Kind, type KubeObject, keyText, type ObjectRef } from '../api/kind.ts';
+import { timestamp } from '../time/timestamp.ts';
 
 export const PingSource: Kind = defineKind({
   apiVersion: 'sources.knative.dev/v1',
@@ -14,10 +15,11 @@ export const PingSource: Kind = defineKind({
 export const ALARM_OF = 'zeroloop.dev/alarm';
 /** Annotation: when it is due. A cron expression has no year. */
 export const WAKE_AT = 'zeroloop.dev/wake-at';
-/** Annotation: since when passes have kept running out of rounds. */
-export const CONTENDED_SINCE = 'zeroloop.dev/contended-since';
+/** Annotation: since when passes have kept failing, or running out of rounds. */
+export const RETRYING_SINCE = 'zeroloop.dev/retrying-since';
 
-export type AlarmSink = { uri: string } | { ref: { apiVersion: string; kind: string; name: string } };
+export type AlarmSink =
+  { uri: string } | { ref: { apiVersion: string; kind: string; name: string; namespace?: string } };
 
 /** Knative needs a moment to arm a PingSource, and never makes up a time that passed meanwhile. */
 const SHORTEST_LEAD_MS = 2000;
@@ -47,7 +49,7 @@ export function alarmSpec(instance: string, object: ObjectRef, at: Date, sink: A
     timezone: 'UTC',
     contentType: 'application/json',
     data: JSON.stringify(object),
-    ceOverrides: { extensions: { function: instance } },
+    ceOverrides: { extensions: { function: instance, wakeat: timestamp(at) } },
     sink,
   };
 }

@@ -12,8 +12,8 @@ import {
   alarmSpec,
   alarmTarget,
   annotatedTime,
-  CONTENDED_SINCE,
   PingSource,
+  RETRYING_SINCE,
   WAKE_AT,
 } from './alarm-format.ts';
 
@@ -35,7 +35,7 @@ export interface SeenAlarm {
 export interface Wish {
   at: Date | undefined;
   isGone?: boolean;
-  contendedSince?: Date;
+  retryingSince?: Date;
 }
 
 export async function readAlarm({ api, namespace, instance }: AlarmStore, object: ObjectRef): Promise<SeenAlarm> {
@@ -66,13 +66,13 @@ export async function settleAlarm(store: AlarmStore, seen: SeenAlarm, wish: Wish
   const aimed = aim(wish.at, new Date());
   const at = pending && pending.at <= aimed ? pending.at : aimed;
   const labels = { [ALARM_OF]: instance };
-  const since = wish.contendedSince && { [CONTENDED_SINCE]: timestamp(wish.contendedSince) };
+  const since = wish.retryingSince && { [RETRYING_SINCE]: timestamp(wish.retryingSince) };
   const annotations = { [WAKE_AT]: timestamp(at), ...since };
   const spec = alarmSpec(instance, object, at, sink);
   if (stored) {
     // With an unchanged time this writes only to mend the alarm, as when the sink has changed.
     await api.patch(PingSource, stored, {
-      metadata: { labels, annotations: { [CONTENDED_SINCE]: null, ...annotations } },
+      metadata: { labels, annotations: { [RETRYING_SINCE]: null, ...annotations } },
       spec: { ...spec, sink: { uri: null, ref: null, ...sink } },
     });
   } else {

@@ -10,13 +10,15 @@ export class BadEvent extends Error {}
 
 export interface ReceivedEvent {
   attributes: CloudEventV1<unknown>;
-  /** Parsed JSON; text only if it neither claims nor seems to be JSON. */
+  /** Parsed JSON. If it does not claim to be JSON and is none: its text, or a `BadEvent` if it looks like an attempt. */
   data: unknown;
 }
 
 const DEEPEST_NESTING = 256;
 const STRUCTURED = 'application/cloudevents+json';
-const present = z.string('is required').check(z.minLength(1, 'is required'));
+const present = z
+  .string({ error: ({ input }) => (input === undefined ? 'is required' : 'must be text') })
+  .check(z.minLength(1, 'is required'));
 const RequiredAttributes = z.object({
   specversion: z.enum(['1.0', '0.3'], 'must be "1.0"'),
   type: present,
@@ -89,7 +91,13 @@ function toAttributes(headers: Record<string, string>, body: unknown): CloudEven
 
 function readData(text: string, mediaType: string): unknown {
   if (text.trim() === '') return undefined;
-  return /[/+]json$/.test(mediaType) || /^\s*\{/.test(text) ? parseBounded(text, 'the data') : text;
+  if (/[/+]json$/.test(mediaType)) return parseBounded(text, 'the data');
+  try {
+    return parseBounded(text, 'the data');
+  } catch (error) {
+    // Whether that matters depends on the event's type.
+    return /^\s*[{[]/.test(text) ? error : text;
+  }
 }
 
 function parseBounded(text: string, what: string): unknown {

@@ -31,14 +31,21 @@ const DNS_LABEL = 'at most 63 lower-case letters, digits and hyphens';
 const HOUR_MS = 3_600_000;
 
 /** Throws one line that names the variable. */
-export function readConfig(definition: FunctionDefinition, env: Environment): Config {
+export function readConfig(definition: FunctionDefinition, env: Environment, podNamespace?: string): Config {
   const read = <T>(variable: string, schema: z.ZodMiniType<T>): T | undefined =>
     env[variable]?.trim() ? readSetting(env, { variable, schema }) : undefined;
   const label = z.string().check(z.refine(isDnsLabel, `must be ${DNS_LABEL}`));
   const sink = read('K_SINK', z.string().check(z.refine(isHttpUrl, 'must be an http or https URL')));
   const service = read('K_SERVICE', label);
   const ownService = service
-    ? { ref: { apiVersion: 'serving.knative.dev/v1', kind: 'Service', name: service } }
+    ? {
+        ref: {
+          apiVersion: 'serving.knative.dev/v1',
+          kind: 'Service',
+          name: service,
+          ...(podNamespace && { namespace: podNamespace }),
+        },
+      }
     : undefined;
   const namespaces = read('ZEROLOOP_WATCH_NAMESPACES', parsedBy(parseNamespaces));
   if (namespaces && !definition.for.namespaced) {
@@ -50,7 +57,7 @@ export function readConfig(definition: FunctionDefinition, env: Environment): Co
     instance: read('ZEROLOOP_INSTANCE', label) ?? definition.name,
     sink,
     alarmSink: sink ? { uri: sink } : ownService,
-    alarmNamespace: read('ZEROLOOP_NAMESPACE', label),
+    alarmNamespace: read('ZEROLOOP_NAMESPACE', label) ?? podNamespace,
     namespaces,
     selector: read('ZEROLOOP_SELECTOR', parsedBy(parseSelector)),
     deadlineMs: read('ZEROLOOP_DEADLINE', duration('60s', 24)) ?? 60_000,

@@ -13,7 +13,7 @@ const POD_NAMESPACE_FILE = '/var/run/secrets/kubernetes.io/serviceaccount/namesp
 
 /** Reads the settings and kubeconfigs, without calling any server. Throws one line that names the variable. */
 export function openDeployment(definition: FunctionDefinition, env: Environment): Deployment {
-  const config = readConfig(definition, env);
+  const config = readConfig(definition, env, podNamespace());
   let home: Connection | undefined;
   const openHome = (): Connection => {
     home ??= connectBy(env, 'KUBECONFIG');
@@ -22,7 +22,7 @@ export function openDeployment(definition: FunctionDefinition, env: Environment)
   const objects = env.ZEROLOOP_OBJECTS_KUBECONFIG ? connectBy(env, 'ZEROLOOP_OBJECTS_KUBECONFIG') : openHome();
   const alarms = config.alarmSink && {
     cluster: httpCluster(openHome()),
-    namespace: config.alarmNamespace ?? podNamespace() ?? openHome().namespace ?? 'default',
+    namespace: config.alarmNamespace ?? openHome().namespace ?? 'default',
   };
   const connections = new Map<OtherCluster, Connection>();
   for (const other of definition.clusters ?? []) {

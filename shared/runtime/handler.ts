@@ -2,11 +2,12 @@ import type { Write } from '../api/client.ts';
 import { InvalidObject, messageOf } from '../api/errors.ts';
 import { keyText, type ObjectKey, type ObjectRef, refTo } from '../api/kind.ts';
 import type { Targets, Watch } from '../function.ts';
+import { timestamp } from '../time/timestamp.ts';
 import type { ReceivedEvent } from './cloud-event.ts';
 import { fanOut, type Outlet } from './fan-out.ts';
 import { intentOf } from './intent.ts';
 import type { Log } from './log.ts';
-import { runPass } from './pass.ts';
+import { type PassResult, runPass } from './pass.ts';
 import { RunQueue } from './queue.ts';
 import { type Deployment, type Run, type Trace, untilRaceIsWon, type Verdict, withDeadline } from './run.ts';
 import { createSink } from './sink.ts';
@@ -25,9 +26,7 @@ interface Cause {
   eventId: string;
 }
 
-interface Ending {
-  verdict: Verdict;
-  alarmInMs?: number | undefined;
+interface Ending extends PassResult {
   /** Where a watch led, when that is a run of its own. */
   leadsTo?: ObjectKey | 'sweep';
 }
@@ -78,8 +77,16 @@ export class Handler {
       }
       case 'reconcile': {
         const finished = await this.#reconcile(cause, intent.object);
-        if (intent.isRing && finished.alarmInMs !== undefined && finished.alarmInMs < EARLY_RING_MS) {
-          throw new Error(`the alarm is not due for another ${Math.ceil(finished.alarmInMs / 1000)}s by this clock`);
+        const alarm = intent.isRing ? finished.pendingAlarm : undefined;
+        // A ring that names another time was for an earlier aim, which some pass has dealt with.
+        if (
+          alarm &&
+          alarm.inMs < EARLY_RING_MS &&
+          (event.attributes.wakeat ?? timestamp(alarm.at)) === timestamp(alarm.at)
+        ) {
+          const reason = `the alarm is not due for another ${Math.ceil(alarm.inMs / 1000)}s by this clock`;
+          this.#log('warn', { message: 'asked for an early ring to be repeated', ...cause, reason });
+          throw new Error(reason);
         }
         return finished;
       }

@@ -26,6 +26,7 @@ export function intentOf(
 ): Intent {
   const { type, function: addressee } = attributes;
   if (addressee && addressee !== instance) return { action: 'ignore', reason: `the event is for ${quoted(addressee)}` };
+  if (data instanceof BadEvent && ([SWEEP, RECONCILE, PING].includes(type) || OBJECT_CHANGED.test(type))) throw data;
   if (type === SWEEP) return { action: 'sweep', cursor: cursorIn(data) };
   if (type === RECONCILE) return aboutObject(definition, data, false);
   if (type === PING) {

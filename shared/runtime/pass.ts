@@ -1,20 +1,24 @@
 import { checkObject } from '../api/check.ts';
-import { InvalidObject } from '../api/errors.ts';
+import { ApiError, InvalidObject } from '../api/errors.ts';
 import type { KubeObject, ObjectRef } from '../api/kind.ts';
 import type { Context } from '../function.ts';
 import { type Outcome, StartAgain, stalled } from '../outcome.ts';
 import { addFinalizer, hasFinalizer, removeFinalizer } from '../protocols/finalizer.ts';
 import { timestamp } from '../time/timestamp.ts';
-import { annotatedTime, CONTENDED_SINCE } from './alarm-format.ts';
+import { annotatedTime, RETRYING_SINCE } from './alarm-format.ts';
 import { readAlarm, type SeenAlarm, settleAlarm } from './alarms.ts';
 import { backOff, isLostRace, MOST_ROUNDS, type Run, untilRaceIsWon, type Verdict } from './run.ts';
 import { exclusionOf, isInNamespaces } from './scope.ts';
 
 export interface PassResult {
   verdict: Verdict;
-  /** How far off the object's alarm was when the pass began, if it was not yet spent. */
-  alarmInMs?: number | undefined;
+  /** The object's alarm when the pass began, if it was not yet spent. */
+  pendingAlarm?: SeenAlarm['pending'];
 }
+
+const CONTENDED_RETRY_MS = 1000;
+/** The sender's retries come first. */
+const FAILED_RETRY_MS = 120_000;
 
 /** Reconciles one object, starting again from a fresh read whenever it loses a race. */
 export async function runPass(run: Run, ref: ObjectRef): Promise<PassResult> {
@@ -27,10 +31,15 @@ export async function runPass(run: Run, ref: ObjectRef): Promise<PassResult> {
       atStart ??= alarm;
       return runRound(run, ref, alarm);
     });
-    return { verdict, alarmInMs: verdict.outcome === 'gone' ? undefined : atStart?.pending?.inMs };
+    return { verdict, pendingAlarm: verdict.outcome === 'gone' ? undefined : atStart?.pending };
   } catch (error) {
-    if (!isLostRace(error)) throw error;
-    return { verdict: await untilRaceIsWon(() => postpone(run, ref)) };
+    if (isLostRace(error)) {
+      const at = await untilRaceIsWon(() => postpone(run, ref, CONTENDED_RETRY_MS));
+      return { verdict: waiting(at, `it was still changing after ${MOST_ROUNDS} rounds`) };
+    }
+    // Left as it is, a spent alarm would ring every minute for as long as the failure lasts.
+    if (atStart?.stored && !atStart.pending) await postpone(run, ref, FAILED_RETRY_MS).catch(() => {});
+    throw error;
   }
 }
 
@@ -64,8 +73,11 @@ async function decide(run: Run, ref: ObjectRef, object: KubeObject | undefined):
   const exclusion = exclusionOf(config, object);
   if (exclusion) return { outcome: 'ignored', reason: exclusion };
 
-  const outcome = await callFunction(run, object, context).catch((error: unknown): Outcome => {
+  const outcome = await callFunction(run, object, context).catch(async (error: unknown): Promise<Outcome> => {
     if (error instanceof InvalidObject) return stalled(error.message, 'InvalidSpec');
+    if (error instanceof ApiError && !error.isTransient && !isLostRace(error)) {
+      await context.events.warning(object, 'Refused', error.message);
+    }
     throw error;
   });
   switch (outcome?.type) {
@@ -107,14 +119,14 @@ function required(outcome: Outcome | undefined, method: string): Outcome {
   return outcome;
 }
 
-/** Leaves an object that keeps changing under us to an alarm. */
-async function postpone({ alarms, config }: Run, ref: ObjectRef): Promise<Verdict> {
+/** Leaves the object to an alarm that backs off. */
+async function postpone({ alarms, config }: Run, ref: ObjectRef, firstDelayMs: number): Promise<Date> {
   const alarm = alarms && (await readAlarm(alarms, ref));
   const now = new Date();
-  const contendedSince = (alarm?.stored && annotatedTime(alarm.stored, CONTENDED_SINCE)) ?? now;
-  const at = backOff(now, contendedSince, 1000, config);
-  if (alarms && alarm) await settleAlarm(alarms, alarm, { at, contendedSince });
-  return waiting(at, `it was still changing after ${MOST_ROUNDS} rounds`);
+  const retryingSince = (alarm?.stored && annotatedTime(alarm.stored, RETRYING_SINCE)) ?? now;
+  const at = backOff(now, retryingSince, firstDelayMs, config);
+  if (alarms && alarm) await settleAlarm(alarms, alarm, { at, retryingSince });
+  return at;
 }
 
 function waiting(at: Date, reason: string | undefined): Verdict {

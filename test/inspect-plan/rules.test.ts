@@ -157,3 +157,23 @@ test('a plan with a wrong type stalls alone, and can still be deleted', async ()
   expect((await pass('spoilt')).outcome).toBe('gone');
   expect(await kit.count('sturdy')).toBe('1');
 });
+
+test('a task that cannot be trimmed does not cost the next run its wake-up', async () => {
+  await kit.addPlan('crowded', { schedule: '0 * * * *', maxTasks: 1 });
+  await pass('crowded');
+  const later = await kit.cluster.run(source, {
+    via: proxy,
+    ...clockAt(new Date(new Date(NOON).getTime() + 3_600_000)),
+  });
+  proxy.fail({ method: 'DELETE', path: 'inspecttasks' }, 500);
+  expect((await later.reconcile({ name: 'crowded' })).body.outcome).toBe('waiting');
+  expect(proxy.calls.map(({ status }) => status)).toContain(500);
+});
+
+test('a plan can be deleted after the CRD of its rules has gone', async () => {
+  await kit.addPlan('last', { suspend: true, ruleNames: ruleNames('any') });
+  await pass('last');
+  await kit.cluster.kubectl('delete', 'crd', 'inspectrules.kubeeye.kubesphere.io');
+  await kit.cluster.kubectl('delete', 'inspectplan', 'last', '--wait=false');
+  expect((await pass('last')).outcome).toBe('gone');
+});

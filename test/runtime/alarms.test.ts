@@ -176,6 +176,35 @@ test('a ring that is due is not early for the alarm that its own pass sets', asy
   expect(verbsOf(await later.ring(timer.key))).toEqual(['patch Timer', 'patch PingSource']);
 });
 
+test('a ring for an earlier aim is not early', async () => {
+  const timer = await armedTimer(55_000);
+  const { data, ceOverrides } = (await timer.alarm()).spec;
+  const ring = (wakeat) =>
+    fn.post({
+      headers: {
+        'ce-specversion': '1.0',
+        'ce-id': '1',
+        'ce-source': 's',
+        'ce-type': 'dev.knative.sources.ping',
+        'ce-wakeat': wakeat,
+      },
+      body: data,
+    });
+  expect((await ring(ceOverrides.extensions.wakeat)).status).toBe(503);
+  expect((await ring(inMs(-1000))).status).toBe(200);
+});
+
+test('a pass that is refused says so on the object, and its spent alarm backs off', async () => {
+  const timer = await armedTimer();
+  await timer.patch({ spec: { echo: 1 } });
+  proxy.fail({ method: 'PATCH', path: '/status' }, 403);
+  expect((await laterSlow.ring(timer.key)).status).toBe(503);
+  expect(Date.parse(await timer.alarmTime())).toBeGreaterThan(Date.now() + 1.5 * HOUR);
+  expect(await cluster.kubectl('get', 'events', `--field-selector=involvedObject.name=${timer.key.name}`)).toContain(
+    'Refused',
+  );
+});
+
 test('an alarm that is stored after its own time fails the pass, and redelivery makes up for it', async () => {
   const timer = await newTimer(cluster, { spin: true });
   const held = proxy.hold(alarmWrite('POST'));

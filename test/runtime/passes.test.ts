@@ -191,6 +191,13 @@ describe('scope and finalizers', () => {
   });
 });
 
+test('two instances that select one object do not keep restamping it', async () => {
+  const timer = await newTimer(cluster);
+  await fn.reconcile(timer.key);
+  const canary = await cluster.run(timerFunction, { env: { ZEROLOOP_INSTANCE: 'canary' } });
+  expect(verbsOf(await canary.reconcile(timer.key))).toEqual([]);
+});
+
 describe('children', () => {
   test('a child leads to its parent, also once it is deleted, and does not inherit our annotations', async () => {
     const timer = await newTimer(cluster, { child: 'traced' }, { annotations: { note: 'kept' } });

@@ -40,6 +40,14 @@ describe("Knative's captured requests", () => {
   });
 });
 
+test('data that only looks like JSON matters only in an event that is ours', () => {
+  const headers = { 'ce-specversion': '1.0', 'ce-id': '1', 'ce-source': 's', 'content-type': 'text/plain' };
+  const intent = (type) =>
+    intentOf(timer, 'timer', readCloudEvent({ ...headers, 'ce-type': type }, Buffer.from('{name: a}')));
+  expect(intent('com.example.other').action).toBe('ignore');
+  expect(() => intent('dev.knative.sources.ping')).toThrow(/not valid JSON/);
+});
+
 describe('alarms', () => {
   const times = fc.date({ min: new Date('2026-01-01'), max: new Date('2033-01-01'), noInvalidDate: true });
 
@@ -144,6 +152,14 @@ describe('settings', () => {
     ['ZEROLOOP_TIMEZONE', 'Mars/Olympus'],
   ])('%s=%s is refused by name', (name, value) => {
     expect(() => readConfig(timer, { [name]: value })).toThrow(new RegExp(`^${name}: [^\n]+$`));
+  });
+
+  test("an alarm names the Service's namespace, which need not be its own", () => {
+    const config = readConfig(timer, { K_SERVICE: 'timer', ZEROLOOP_NAMESPACE: 'alarms' }, 'pods');
+    expect(config).toMatchObject({
+      alarmNamespace: 'alarms',
+      alarmSink: { ref: { name: 'timer', namespace: 'pods' } },
+    });
   });
 
   test('namespaces are refused for a kind that has none', () => {

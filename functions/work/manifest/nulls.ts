@@ -1,0 +1,31 @@
+import { isTree, type Tree } from './tree.ts';
+
+/** Where a null is an empty text, as a create would store it: a pod may need the key to exist. */
+const TEXT_MAPS = new Set(['data', 'binaryData', 'stringData', 'labels', 'annotations', 'matchLabels', 'nodeSelector']);
+
+/** Kubernetes' own, less those that embed free-form JSON. A list, because CRDs use `k8s.io` too. */
+const TYPED_GROUP =
+  /^(|apps|autoscaling|batch|policy|(admissionregistration|apiregistration|certificates|coordination|discovery|flowcontrol\.apiserver|networking|node|rbac\.authorization|scheduling|storage)\.k8s\.io)$/;
+
+/**
+ * A deep copy without the nulls that templates and Go's encoder leave for "not set": applied, they would claim the field
+ * and clear what others put there. In a custom resource a null can be a value, so there only metadata loses them.
+ */
+export function copyWithoutNulls(manifest: Tree, group: string): Tree {
+  return copyTree(manifest, undefined, TYPED_GROUP.test(group));
+}
+
+/** `name` is the field that holds the tree. */
+function copyTree(tree: Tree, name: string | undefined, isTyped: boolean): Tree {
+  const entries = Object.entries(tree).flatMap(([key, value]): [string, unknown][] => {
+    if (value !== null) return [[key, copy(value, key, isTyped || (name === undefined && key === 'metadata'))]];
+    if (isTyped) return name && TEXT_MAPS.has(name) ? [[key, '']] : [];
+    return name === 'metadata' && key === 'creationTimestamp' ? [] : [[key, null]];
+  });
+  return Object.fromEntries(entries);
+}
+
+function copy(value: unknown, name: string, isTyped: boolean): unknown {
+  if (Array.isArray(value)) return value.map((item) => copy(item, name, isTyped));
+  return isTree(value) ? copyTree(value, name, isTyped) : value;
+}

@@ -64,6 +64,8 @@ export interface Permission {
   kind: KindNames;
   subresource?: string;
   verbs: Verb[];
+  /** Where the right is needed: one of the function's `clusters`. Default: the cluster that holds its objects. */
+  in?: OtherCluster;
 }
 
 export interface FunctionDefinition<T extends KubeObject = KubeObject> {
@@ -75,6 +77,8 @@ export interface FunctionDefinition<T extends KubeObject = KubeObject> {
   watches?: Watch[];
   /** Rights beyond those that the runtime needs for this declaration (see `permissionsOf`). */
   permissions?: Permission[];
+  /** Says that it writes kinds which its users choose, and where. Those rights come from a role of their own. */
+  workloads?: { in?: OtherCluster };
   settings?: Setting[];
   clusters?: OtherCluster[];
   /** Says what is wrong with the settings taken together, naming the variables, to stop the process at start. */

@@ -2,6 +2,7 @@ import { groupOf } from './api/kind.ts';
 import type { FunctionDefinition, Permission, Verb } from './function.ts';
 import { Event } from './protocols/events.ts';
 import { PingSource } from './runtime/alarm-format.ts';
+import type { OtherCluster } from './setup.ts';
 
 export interface PolicyRule {
   apiGroups: [string];
@@ -12,6 +13,8 @@ export interface PolicyRule {
 export interface Rights {
   /** In the cluster that holds the objects. */
   objects: PolicyRule[];
+  /** In the function's further `clusters`, all together. */
+  others: PolicyRule[];
   /** In the home cluster, in the alarms' namespace. */
   alarms: PolicyRule[];
   /** For whatever watches on the function's behalf. */
@@ -23,16 +26,23 @@ const VERB_ORDER: Verb[] = ['get', 'list', 'watch', 'create', 'update', 'patch',
 /** Everything a function needs: what it declares, and what the runtime does for it. */
 export function permissionsOf(definition: FunctionDefinition): Rights {
   const watched = (definition.watches ?? []).map((watch) => watch.kind);
+  const declared = definition.permissions ?? [];
   return {
     objects: toRules([
       { kind: definition.for, verbs: definition.finalizer ? ['get', 'list', 'patch'] : ['get', 'list'] },
       ...watched.map((kind): Permission => ({ kind, verbs: ['get'] })),
-      ...(definition.permissions ?? []),
+      ...declared.filter((permission) => !permission.in),
       { kind: Event, verbs: ['get', 'create'] },
     ]),
+    others: toRules(declared.filter((permission) => permission.in)),
     alarms: toRules([{ kind: PingSource, verbs: ['get', 'list', 'create', 'patch', 'delete'] }]),
     source: toRules([definition.for, ...watched].map((kind) => ({ kind, verbs: ['get', 'list', 'watch'] }))),
   };
+}
+
+/** What a function declares that it needs in one of its further clusters. */
+export function permissionsIn(definition: FunctionDefinition, cluster: OtherCluster): PolicyRule[] {
+  return toRules((definition.permissions ?? []).filter((permission) => permission.in?.variable === cluster.variable));
 }
 
 function toRules(permissions: Permission[]): PolicyRule[] {

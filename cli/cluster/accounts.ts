@@ -1,9 +1,16 @@
 import type { FunctionDefinition } from '../../shared/function.ts';
-import { permissionsOf } from '../../shared/permissions.ts';
-import { rbacOf } from '../manifests/rbac.ts';
+import type { Manifest } from '../manifests/manifest.ts';
+import { type Rule, rbacOf } from '../manifests/rbac.ts';
 import type { ControlPlane, ServiceAccount } from './control-plane.ts';
 import { eventually } from './eventually.ts';
 import { request } from './requests.ts';
+
+interface RbacObject {
+  kind: string;
+  metadata: { name: string; namespace?: string };
+  rules?: Rule[];
+  subjects?: ServiceAccount[];
+}
 
 /** Gives a function the account and rights that it is shipped with, and waits until the server honours them. */
 export async function installAccount(
@@ -11,23 +18,33 @@ export async function installAccount(
   definition: FunctionDefinition,
   namespace = 'zeroloop',
 ): Promise<ServiceAccount> {
-  const { name } = definition;
-  await plane.apply([
-    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } },
-    ...rbacOf(definition, { namespace }),
-  ]);
-  const { objects, alarms } = permissionsOf(definition);
-  for (const { apiGroups, resources, verbs } of [...objects, ...alarms]) {
-    const [resource, subresource] = resources[0].split('/');
-    const spec = {
-      user: `system:serviceaccount:${namespace}:${name}`,
-      resourceAttributes: { namespace, group: apiGroups[0], resource, subresource, verb: verbs[0] },
-    };
-    await eventually(async () => {
-      const path = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
-      const { status } = await request<{ status: { allowed: boolean } }>(plane.connection, 'POST', path, { spec });
-      if (!status.allowed) throw new Error(`the roles of ${name} do not let it ${verbs[0]} ${resources[0]}`);
-    });
+  await plane.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } });
+  await installRbac(plane, rbacOf(definition, { namespace }));
+  return { name: definition.name, namespace };
+}
+
+/** Applies accounts, roles and the bindings of the same names, and waits until the server honours them. */
+export async function installRbac(plane: ControlPlane, manifests: Manifest[]): Promise<void> {
+  const objects = (await plane.apply(manifests)) as RbacObject[];
+  for (const { kind, metadata, subjects: [account] = [] } of objects) {
+    const role = objects.find((other) => `${other.kind}Binding` === kind && other.metadata.name === metadata.name);
+    const rule = role?.rules?.at(-1);
+    if (account && rule) await eventually(() => assertAllowed(plane, account, rule, metadata.namespace));
   }
-  return { name, namespace };
+}
+
+async function assertAllowed(
+  plane: ControlPlane,
+  account: ServiceAccount,
+  { apiGroups: [group], resources: [path = ''], resourceNames: [name] = [], verbs: [verb] }: Rule,
+  namespace: string | undefined,
+): Promise<void> {
+  const [resource, subresource] = path.split('/');
+  const spec = {
+    user: `system:serviceaccount:${account.namespace}:${account.name}`,
+    resourceAttributes: { namespace, group, resource, subresource, name, verb },
+  };
+  const reviews = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
+  const { status } = await request<{ status: { allowed: boolean } }>(plane.connection, 'POST', reviews, { spec });
+  if (!status.allowed) throw new Error(`the roles of ${account.name} do not let it ${verb} ${path}`);
 }

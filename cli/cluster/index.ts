@@ -1,4 +1,4 @@
-export { installAccount } from './accounts.ts';
+export { installAccount, installRbac } from './accounts.ts';
 export {
   type ControlPlane,
   type ControlPlaneOptions,

@@ -1,33 +1,112 @@
 import type { FunctionDefinition } from '../../shared/function.ts';
-import { type PolicyRule, permissionsOf } from '../../shared/permissions.ts';
+import { permissionsIn, permissionsOf } from '../../shared/permissions.ts';
+import type { OtherCluster } from '../../shared/setup.ts';
 import { DEFAULT_NAMESPACE, labelsOf, type Manifest, metadataOf } from './manifest.ts';
+import { WORKLOAD_RULES } from './workload-rules.ts';
 
 const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
 /** The account of the ApiServerSource. A function's name has no dot, so none can take it. */
 export const SOURCE_ACCOUNT = 'zeroloop.source';
 
-interface Grant {
-  scope: 'ClusterRole' | 'Role';
-  name: string;
-  rules: PolicyRule[];
+export interface Rule {
+  apiGroups: string[];
+  resources: string[];
+  resourceNames?: string[];
+  verbs: string[];
+}
+
+interface Holder {
   account: string;
   namespace: string;
   component?: string;
 }
 
-/** The function's ServiceAccount, which bears its name, and all its rights. */
-export function rbacOf(
-  definition: FunctionDefinition,
-  { namespace = DEFAULT_NAMESPACE }: { namespace?: string } = {},
-): Manifest[] {
-  const { name } = definition;
-  const { objects, alarms } = permissionsOf(definition);
-  const holder = { account: name, namespace, component: name };
+interface Grant extends Holder {
+  scope: 'ClusterRole' | 'Role';
+  name: string;
+  rules: Rule[];
+  /** Where a Role holds. Default: the account's namespace. */
+  within?: string | undefined;
+}
+
+interface Options {
+  /** Of the function's ServiceAccount. */
+  namespace?: string;
+}
+
+/** The function's ServiceAccount, which bears its name, and all its rights, for when every cluster is the home cluster. */
+export function rbacOf(definition: FunctionDefinition, options: Options = {}): Manifest[] {
+  const { objects, others, alarms } = permissionsOf(definition);
+  const holder = holderOf(definition, options);
   return [
-    serviceAccount(name, namespace, name),
-    ...grant({ scope: 'ClusterRole', name: `${namespace}:${name}`, rules: objects, ...holder }),
-    ...grant({ scope: 'Role', name: `${name}:alarms`, rules: alarms, ...holder }),
+    accountOf(holder),
+    ...grant({ scope: 'ClusterRole', name: roleName(holder), rules: [...objects, ...others], ...holder }),
+    ...grant({ scope: 'Role', name: `${definition.name}:alarms`, rules: alarms, ...holder }),
+    ...(definition.workloads ? workloadGrant(holder) : []),
+  ];
+}
+
+/** For a separate cluster that holds the objects: an account, and its rights everywhere or `within` one namespace. */
+export function objectsRbacOf(definition: FunctionDefinition, options: Options & { within?: string } = {}): Manifest[] {
+  const { within } = options;
+  const { workloads } = definition;
+  const holder = holderOf(definition, options);
+  const rules = permissionsOf(definition).objects;
+  return [
+    accountOf(holder),
+    ...grant({ scope: within ? 'Role' : 'ClusterRole', name: roleName(holder, 'objects'), rules, within, ...holder }),
+    ...(workloads && !workloads.in ? workloadGrant(holder) : []),
+  ];
+}
+
+/** For one of the function's further clusters, when that is separate: an account and its rights. */
+export function otherClusterRbacOf(
+  definition: FunctionDefinition,
+  cluster: OtherCluster,
+  options: Options = {},
+): Manifest[] {
+  const holder = holderOf(definition, options);
+  return [
+    accountOf(holder),
+    ...grant({
+      scope: 'ClusterRole',
+      name: roleName(holder, 'remote'),
+      rules: permissionsIn(definition, cluster),
+      ...holder,
+    }),
+    ...(definition.workloads?.in?.variable === cluster.variable ? workloadGrant(holder) : []),
+  ];
+}
+
+/**
+ * Lets the function act as one ServiceAccount in a further cluster, and gives that account the function's fixed rights
+ * there. The account, and its rights to workloads, are the operator's to make.
+ */
+export function impersonationRbacOf(
+  definition: FunctionDefinition,
+  cluster: OtherCluster,
+  target: { name: string; namespace: string },
+  options: Options = {},
+): Manifest[] {
+  const holder = holderOf(definition, options);
+  const impersonate = { apiGroups: [''], resources: ['serviceaccounts'], resourceNames: [target.name] };
+  return [
+    ...grant({
+      scope: 'Role',
+      name: roleName(holder, 'impersonate'),
+      rules: [{ ...impersonate, verbs: ['impersonate'] }],
+      within: target.namespace,
+      ...holder,
+    }),
+    ...grant({
+      scope: 'ClusterRole',
+      name: roleName(holder, 'impersonated'),
+      rules: permissionsIn(definition, cluster),
+      account: target.name,
+      namespace: target.namespace,
+      component: definition.name,
+    }),
   ];
 }
 
@@ -48,9 +127,9 @@ export function serviceAccount(name: string, namespace: string, component?: stri
 }
 
 /** A role and its binding. */
-export function grant({ scope, name, rules, account, namespace, component }: Grant): Manifest[] {
+export function grant({ scope, name, rules, account, namespace, within = namespace, component }: Grant): Manifest[] {
   const apiVersion = `${RBAC_GROUP}/v1`;
-  const metadata = { name, ...(scope === 'Role' && { namespace }), labels: labelsOf(component) };
+  const metadata = { name, ...(scope === 'Role' && { namespace: within }), labels: labelsOf(component) };
   return [
     { apiVersion, kind: scope, metadata, rules },
     {
@@ -61,4 +140,21 @@ export function grant({ scope, name, rules, account, namespace, component }: Gra
       subjects: [{ kind: 'ServiceAccount', name: account, namespace }],
     },
   ];
+}
+
+/** Apart from the fixed rights, so that an operator can replace it without losing those. */
+function workloadGrant(holder: Holder): Manifest[] {
+  return grant({ scope: 'ClusterRole', name: roleName(holder, 'workloads'), rules: WORKLOAD_RULES, ...holder });
+}
+
+function holderOf({ name }: FunctionDefinition, { namespace = DEFAULT_NAMESPACE }: Options): Holder {
+  return { account: name, namespace, component: name };
+}
+
+function accountOf({ account, namespace, component }: Holder): Manifest {
+  return serviceAccount(account, namespace, component);
+}
+
+function roleName({ namespace, account }: Holder, ...purpose: string[]): string {
+  return [namespace, account, ...purpose].join(':');
 }

@@ -1,6 +1,8 @@
 import { fileURLToPath } from 'node:url';
+import chaosSchedule from '../functions/chaos-schedule/index.ts';
 import inspectPlan from '../functions/inspect-plan/index.ts';
 import remedy from '../functions/remedy/index.ts';
+import work from '../functions/work/index.ts';
 import type { FunctionDefinition } from '../shared/function.ts';
 
 export interface FunctionSource {
@@ -9,7 +11,7 @@ export interface FunctionSource {
   entry: string;
 }
 
-export const builtInFunctions: FunctionSource[] = [inspectPlan, remedy].map((definition) => ({
+export const builtInFunctions: FunctionSource[] = [chaosSchedule, inspectPlan, remedy, work].map((definition) => ({
   definition,
   entry: fileURLToPath(new URL(`../functions/${definition.name}/index.ts`, import.meta.url)),
 }));

@@ -144,7 +144,9 @@ export class Client implements Api {
     const { name, namespace, resourceVersion } = read.metadata;
     const body = { ...changes, metadata: { ...changes.metadata, resourceVersion } };
     try {
-      return await this.#write({ verb: 'patch', kind, namespace, name, subresource, body, query });
+      // The server drops unknown fields, so a patch that seems to change something may not.
+      const isChange = (answer: T): boolean => answer.metadata.resourceVersion !== resourceVersion;
+      return await this.#write({ verb: 'patch', kind, namespace, name, subresource, body, query }, isChange);
     } catch (error) {
       // A missing subresource is answered like a missing object.
       if (!isAbsent(error, name) || (subresource && (await this.get(kind.unchecked, read.metadata)))) throw error;

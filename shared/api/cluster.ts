@@ -105,7 +105,7 @@ function refusal({ verb, kind }: ApiRequest, code: number, status: V1Status): Ap
     return new ApiError(code, { reason: 'NotFound', message });
   }
   const message = status.message ?? `the API server answered ${code}, not in JSON, to ${verb} ${kind.plural}`;
-  if (kind.kind === 'Secret' && [400, 422, 500].includes(code)) {
+  if (kind.kind === 'Secret' && ([400, 422, 500].includes(code) || /denied (the )?request/.test(message))) {
     // These refusals can quote the object that was sent, or the one that is stored.
     const fields = (status.details?.causes ?? []).map((cause) => cause.field).filter(Boolean);
     const gist = [message.split(/[:({]/, 1)[0]?.trim(), fields.join(', ')].filter(Boolean).join(': ');

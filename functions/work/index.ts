@@ -1,0 +1,26 @@
+import { defineFunction } from 'zeroloop';
+import { AppliedWork, FINALIZER, Work } from './kinds.ts';
+import { reconcile } from './reconcile.ts';
+import { DefaultPolicy, Executor, Spoke, SpokeAsExecutor } from './settings.ts';
+import { clearAbandoned, tearDown, worksOnRecord } from './teardown.ts';
+
+export default defineFunction({
+  name: 'work',
+  for: Work,
+  permissions: [
+    { kind: Work, subresource: 'status', verbs: ['patch'] },
+    { in: Spoke, kind: AppliedWork, verbs: ['get', 'list', 'create', 'patch', 'delete'] },
+    { in: Spoke, kind: AppliedWork, subresource: 'status', verbs: ['patch'] },
+  ],
+  workloads: { in: Spoke },
+  settings: [DefaultPolicy, Executor],
+  clusters: [Spoke, SpokeAsExecutor],
+  checkSetup({ namespaces, isElsewhere }): string | undefined {
+    if (!isElsewhere(Spoke) || namespaces?.length === 1) return undefined;
+    return 'ZEROLOOP_WATCH_NAMESPACES: must name exactly one hub namespace when hub and spoke are different clusters, as each namespace stands for one spoke';
+  },
+  reconcile,
+  finalizer: { name: FINALIZER, cleanUp: tearDown },
+  gone: clearAbandoned,
+  sweep: { leftovers: worksOnRecord },
+});

@@ -1,0 +1,12 @@
+# Written by `npm run generate`.
+# Adds the kinds, and brings the source into the output.
+- op: add
+  path: /spec/resources/-
+  value:
+    apiVersion: multicluster.x-k8s.io/v1alpha1
+    kind: Work
+- op: add
+  path: /metadata/annotations/config.kubernetes.io~1local-config
+  value: "true"
+- op: remove
+  path: /metadata/annotations/config.kubernetes.io~1local-config

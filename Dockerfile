@@ -1,4 +1,4 @@
-# One image for every function. `node dist/<function>.js` runs one.
+# One image for every function. `node dist/<function>.js` runs one, and `node dist/relay.js <function>` its relay.
 FROM node:24-alpine AS build
 WORKDIR /src
 COPY package.json package-lock.json .npmrc ./

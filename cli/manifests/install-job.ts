@@ -7,7 +7,7 @@ export const INSTALL_ACCOUNT = 'zeroloop.install';
  * Sweeps once after an install or upgrade. A Job's template cannot be changed, so whoever emits this must add to its
  * name a hash of the template, image included.
  */
-export function installJob(name: string, { namespace, image }: InstallOptions): Manifest {
+export function installJob(name: string, { namespace, image, relayed }: InstallOptions): Manifest {
   return {
     apiVersion: 'batch/v1',
     kind: 'Job',
@@ -27,7 +27,11 @@ export function installJob(name: string, { namespace, image }: InstallOptions): 
             {
               name: 'sweep',
               ...containerOf(image, 'install-sweep'),
-              args: [`--function=${name}`, `--url=http://${name}.${namespace}.svc.cluster.local`],
+              args: [
+                `--function=${name}`,
+                `--url=http://${name}.${namespace}.svc.cluster.local`,
+                ...(relayed ? ['--relayed'] : []),
+              ],
             },
           ],
         },

@@ -43,7 +43,7 @@ const UNTIL_ANSWERED: DeliveryPolicy = {
 };
 
 async function main(): Promise<void> {
-  const { name, url, waitMs } = readArguments();
+  const { name, url, waitMs, relayed } = readArguments();
   const log = (level: string, message: string): void =>
     console.log(JSON.stringify({ time: new Date(), level, function: name, message }));
 
@@ -54,7 +54,7 @@ async function main(): Promise<void> {
   const giveUpAt = Date.now() + waitMs;
   while (obstacle && Date.now() < giveUpAt) {
     const lateness: Promise<string> = sleep(giveUpAt - Date.now(), obstacle, { ref: false });
-    const found: string | undefined = await Promise.race([findObstacle(api, key).catch(messageOf), lateness]);
+    const found: string | undefined = await Promise.race([findObstacle(api, key, relayed).catch(messageOf), lateness]);
     if (found && found !== obstacle) log('info', `waiting: ${found}`);
     obstacle = found;
     if (obstacle) await sleep(POLL_MS);
@@ -70,16 +70,18 @@ async function main(): Promise<void> {
 
 /**
  * Until the Service is Ready the old revision would sweep; until the Trigger is, the Broker drops the sweep's fan-out;
- * and until the source is, a change made after the sweep goes unseen.
+ * and until the source is, a change made after the sweep goes unseen. A relay needs no wait, as it asks for a
+ * sweep of its own once it has listed.
  */
-async function findObstacle(api: Api, key: ObjectKey): Promise<string | undefined> {
+async function findObstacle(api: Api, key: ObjectKey, relayed: boolean): Promise<string | undefined> {
   for (const [kind, name] of [
     [Service, key.name],
     [Trigger, key.name],
     [Source, SHARED_NAME],
   ] as const) {
+    if (relayed && kind === Source) continue;
     const object = await api.get(kind, { ...key, name });
-    // It was applied with the other two. If it is absent by now, the objects are in another cluster.
+    // It was applied with the other two. If it is absent by now, the install does without it.
     if (!object && kind === Source) continue;
     const isCurrent = object?.status?.observedGeneration === object?.metadata.generation;
     const isReady = object?.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
@@ -88,14 +90,15 @@ async function findObstacle(api: Api, key: ObjectKey): Promise<string | undefine
   return undefined;
 }
 
-function readArguments(): { name: string; url: string; waitMs: number } {
+function readArguments(): { name: string; url: string; waitMs: number; relayed: boolean } {
   const text = { type: 'string' } as const;
-  const { function: name, url, wait = '5m' } = parseArgs({ options: { function: text, url: text, wait: text } }).values;
+  const options = { function: text, url: text, wait: text, relayed: { type: 'boolean' } } as const;
+  const { function: name, url, wait = '5m', relayed = false } = parseArgs({ options }).values;
   const waitMs = parseDuration(wait);
   if (!name) throw new Error('--function must name the function');
   if (!url || !/^https?:/.test(url) || !URL.canParse(url)) throw new Error("--url must be the Service's HTTP address");
   if (!waitMs || waitMs < 0 || waitMs > 3_600_000) throw new Error('--wait must be a duration up to 1h, such as 5m');
-  return { name, url, waitMs };
+  return { name, url, waitMs, relayed };
 }
 
 // The first process of a container gets no default handler.

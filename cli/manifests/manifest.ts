@@ -6,6 +6,8 @@ export const SHARED_NAME = 'zeroloop';
 export interface InstallOptions {
   namespace: string;
   image: string;
+  /** The function's objects are in another cluster, and a relay wakes it in place of the ApiServerSource. */
+  relayed?: boolean;
 }
 
 export interface Manifest {

@@ -9,6 +9,7 @@ import {
   metadataOf,
   SHARED_NAME,
 } from './manifest.ts';
+import { objectsAccessOf } from './relay.ts';
 import { ANSWER_TIMEOUT_SECONDS, DELIVERY, filtersOf } from './trigger.ts';
 
 /** The same minutes for every function, and the ones that users' schedules favour, so that wake-ups are shared. */
@@ -16,11 +17,12 @@ const SWEEP_SCHEDULE = '*/30 * * * *';
 
 /** The function's Service, and the Trigger and periodic sweep that wake it. */
 export function servingOf(definition: FunctionDefinition, options: InstallOptions): Manifest[] {
-  const { namespace } = options;
-  return [service(definition.name, options), trigger(definition, namespace), sweep(definition.name, namespace)];
+  return [service(definition, options), trigger(definition, options), sweep(definition.name, options.namespace)];
 }
 
-function service(name: string, { namespace, image }: InstallOptions): Manifest {
+function service(definition: FunctionDefinition, { namespace, image, relayed }: InstallOptions): Manifest {
+  const { name } = definition;
+  const access = relayed ? objectsAccessOf(definition) : undefined;
   return {
     apiVersion: 'serving.knative.dev/v1',
     kind: 'Service',
@@ -44,19 +46,21 @@ function service(name: string, { namespace, image }: InstallOptions): Manifest {
             {
               name: 'function',
               ...containerOf(image, name),
-              env: [{ name: 'K_SINK', value: brokerUrl(namespace) }],
+              env: [{ name: 'K_SINK', value: brokerUrl(namespace) }, ...(access?.env ?? [])],
+              ...(access && { volumeMounts: access.volumeMounts }),
               // With no period set, Knative polls a starting pod every 50 ms.
               readinessProbe: { httpGet: { path: '/health/readiness' } },
               livenessProbe: { httpGet: { path: '/health/liveness' }, timeoutSeconds: 5 },
             },
           ],
+          ...(access && { volumes: access.volumes }),
         },
       },
     },
   };
 }
 
-function trigger(definition: FunctionDefinition, namespace: string): Manifest {
+function trigger(definition: FunctionDefinition, { namespace, relayed }: InstallOptions): Manifest {
   const { name } = definition;
   return {
     apiVersion: 'eventing.knative.dev/v1',
@@ -64,7 +68,8 @@ function trigger(definition: FunctionDefinition, namespace: string): Manifest {
     metadata: metadataOf(name, namespace, name),
     spec: {
       broker: SHARED_NAME,
-      filters: filtersOf(definition),
+      // Changes in this cluster mean nothing to a relayed function.
+      filters: relayed ? [{ exact: { function: name } }] : filtersOf(definition),
       delivery: DELIVERY,
       subscriber: { ref: { apiVersion: 'serving.knative.dev/v1', kind: 'Service', name } },
     },

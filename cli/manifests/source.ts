@@ -1,5 +1,6 @@
-import { groupOf, isSameKind, type KindNames } from '../../shared/api/kind.ts';
+import type { KindNames } from '../../shared/api/kind.ts';
 import type { FunctionDefinition } from '../../shared/function.ts';
+import { kindsToWatch } from '../../shared/source/kinds.ts';
 import { BROKER_SINK, type Manifest, metadataOf, SHARED_NAME } from './manifest.ts';
 import { SOURCE_ACCOUNT } from './rbac.ts';
 
@@ -26,23 +27,15 @@ export function apiServerSource(resources: SourceResource[], namespace: string):
   };
 }
 
-/** What the source must watch for these functions, with no entry that another already covers. */
 export function resourcesOf(definitions: FunctionDefinition[]): SourceResource[] {
-  const wanted = definitions.flatMap((definition) => [
-    { kind: definition.for, withLabel: undefined },
-    ...(definition.watches ?? []),
-  ]);
-  const resources = new Map<string, SourceResource>();
-  for (const { kind, withLabel } of wanted) {
+  return kindsToWatch(definitions).map(({ kind, labelSelector: key }): SourceResource => {
     checkPlural(kind);
-    if (withLabel && wanted.some((other) => !other.withLabel && isSameKind(other.kind, kind))) continue;
-    resources.set(`${groupOf(kind.apiVersion)} ${kind.kind} ${withLabel ?? ''}`, {
+    return {
       apiVersion: kind.apiVersion,
       kind: kind.kind,
-      ...(withLabel && { selector: { matchExpressions: [{ key: withLabel, operator: 'Exists' }] } }),
-    });
-  }
-  return [...resources.values()];
+      ...(key && { selector: { matchExpressions: [{ key, operator: 'Exists' }] } }),
+    };
+  });
 }
 
 /** The source is told only the kind, and where it guesses the plural wrongly it watches nothing. */

@@ -1,9 +1,16 @@
 import { groupOf, type KindNames } from '../../shared/api/kind.ts';
 import type { FunctionDefinition } from '../../shared/function.ts';
 
+/** No other dialect can ask whether an attribute is absent. */
+const UNADDRESSED = 'NOT (EXISTS function)';
+
 /** The dialects of a Trigger's `filters` that we use. */
 export type Filter =
-  { exact: Record<string, string> } | { prefix: Record<string, string> } | { all: Filter[] } | { any: Filter[] };
+  | { exact: Record<string, string> }
+  | { prefix: Record<string, string> }
+  | { all: Filter[] }
+  | { any: Filter[] }
+  | { cesql: typeof UNADDRESSED };
 
 /** The default of `ZEROLOOP_DEADLINE`. */
 const DEADLINE_SECONDS = 60;
@@ -20,12 +27,16 @@ export const DELIVERY = {
   timeout: `PT${ANSWER_TIMEOUT_SECONDS + 50}S`,
 } as const;
 
-/** Passes events addressed to the instance, and changes to the kinds that the function reconciles or watches. */
+/** Passes events addressed to the instance, and the ApiServerSource's for the function's kinds. A relay addresses its own. */
 export function filtersOf(definition: FunctionDefinition, instance: string = definition.name): Filter[] {
   const kinds = [definition.for, ...(definition.watches ?? []).map((watch) => watch.kind)];
   const distinct = new Map(kinds.map((kind) => [`${groupOf(kind.apiVersion)}/${kind.kind}`, kind]));
-  const changes = {
-    all: [{ prefix: { type: 'dev.knative.apiserver.' } }, { any: [...distinct.values()].map(isKind) }],
+  const changes: Filter = {
+    all: [
+      { prefix: { type: 'dev.knative.apiserver.' } },
+      { any: [...distinct.values()].map(isKind) },
+      { cesql: UNADDRESSED },
+    ],
   };
   return [{ any: [{ exact: { function: instance } }, changes] }];
 }
@@ -35,6 +46,7 @@ export function passes(filters: Filter[], attributes: Record<string, unknown>): 
   return filters.every((filter) => {
     if ('all' in filter) return passes(filter.all, attributes);
     if ('any' in filter) return filter.any.some((inner) => passes([inner], attributes));
+    if ('cesql' in filter) return attributes.function === undefined;
     if ('exact' in filter) return Object.entries(filter.exact).every(([name, value]) => attributes[name] === value);
     return Object.entries(filter.prefix).every(([name, start]) => String(attributes[name] ?? '').startsWith(start));
   });

@@ -4,6 +4,7 @@ import type { KubeObject } from '../../shared/api/kind.ts';
 import type { Connection } from '../../shared/connection/connection.ts';
 import { PingSource as PingSourceKind } from '../../shared/runtime/alarm-format.ts';
 import { type DeliveryPolicy, deliver, SOURCE_POLICY } from '../../shared/source/deliver.ts';
+import { kindsToWatch } from '../../shared/source/kinds.ts';
 import { type EventMessage, toMessage } from '../../shared/source/message.ts';
 import { runSource } from '../../shared/source/source.ts';
 import { watchKind } from '../../shared/source/watch.ts';
@@ -12,10 +13,11 @@ import { DEFAULT_NAMESPACE } from '../manifests/manifest.ts';
 import { filtersOf, passes } from '../manifests/trigger.ts';
 import { type Activator, type Instance, startActivator } from './activator.ts';
 import { startBroker } from './broker.ts';
+import { portIn } from './launch.ts';
 import { runText } from './log.ts';
 import { type Notice, noticeOf, type Run } from './notice.ts';
 import { Pinger, type PingSource, pingMessage } from './ping.ts';
-import { attributesOf, sweepOf, TRIGGER_POLICY, watchedKindsOf } from './shipped.ts';
+import { attributesOf, sweepOf, TRIGGER_POLICY } from './shipped.ts';
 import { Traffic } from './traffic.ts';
 
 export interface DispatchOptions {
@@ -100,7 +102,9 @@ export async function startDispatcher(options: DispatcherOptions): Promise<Dispa
   for (const source of functions) {
     const { name } = source.definition;
     const settings = { K_SINK: broker.url, K_SERVICE: name, ZEROLOOP_NAMESPACE: namespace, ...env };
-    const onLine = (line: string): void => notify({ ...noticeOf(line), function: name });
+    const onLine = (line: string): void => {
+      if (!portIn(line)) notify({ ...noticeOf(line), function: name });
+    };
     const activator = await startActivator({
       idleMs,
       traffic,
@@ -149,7 +153,7 @@ export async function startDispatcher(options: DispatcherOptions): Promise<Dispa
 
   try {
     await new Promise<void>((resolve, reject) => {
-      const kinds = watchedKindsOf(functions.map(({ definition }) => definition));
+      const kinds = kindsToWatch(functions.map(({ definition }) => definition));
       const unlisted = new Set<object>([PingSourceKind, ...kinds]);
       const listed = (kind: object): void => void (unlisted.delete(kind) && unlisted.size === 0 && resolve());
       const onError = (error: unknown): void => (unlisted.size > 0 ? reject(error) : complain(error));

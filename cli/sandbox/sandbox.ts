@@ -88,7 +88,7 @@ async function install(plane: ControlPlane, functions: FunctionSource[]): Promis
   return (source, env, onLine) => {
     const kubeconfig = kubeconfigs.get(source);
     if (!kubeconfig) throw new Error(`${source.definition.name} has not been installed`);
-    return launchBundle(bundleOf(source), { ...env, KUBECONFIG: kubeconfig }, onLine);
+    return launchBundle([bundleOf(source)], { ...env, KUBECONFIG: kubeconfig }, onLine);
   };
 }
 

@@ -1,12 +1,9 @@
 // What knative/ ships, in the forms that the dispatcher runs. Nothing here restates a value of theirs.
-import { isSameKind } from '../../shared/api/kind.ts';
 import type { FunctionDefinition } from '../../shared/function.ts';
 import type { DeliveryPolicy, Verdict } from '../../shared/source/deliver.ts';
 import type { EventMessage } from '../../shared/source/message.ts';
-import type { WatchedKind } from '../../shared/source/watch.ts';
 import { DEFAULT_NAMESPACE } from '../manifests/manifest.ts';
 import { servingOf } from '../manifests/service.ts';
-import { resourcesOf } from '../manifests/source.ts';
 import { DELIVERY } from '../manifests/trigger.ts';
 import type { PingSource } from './ping.ts';
 
@@ -27,15 +24,6 @@ export const TRIGGER_POLICY: DeliveryPolicy = {
 export function attributesOf({ headers }: EventMessage): Record<string, string> {
   const attributes = Object.entries(headers).filter(([name]) => name.startsWith('ce-'));
   return Object.fromEntries(attributes.map(([name, value]) => [name.slice('ce-'.length), value]));
-}
-
-/** What the ApiServerSource watches. */
-export function watchedKindsOf(definitions: FunctionDefinition[]): WatchedKind[] {
-  const kinds = definitions.flatMap(({ for: own, watches = [] }) => [own, ...watches.map(({ kind }) => kind)]);
-  return resourcesOf(definitions).flatMap((resource) => {
-    const kind = kinds.find((candidate) => isSameKind(candidate, resource));
-    return kind ? { kind, labelSelector: resource.selector?.matchExpressions[0].key } : [];
-  });
 }
 
 /** The PingSource of the function's periodic sweep. */

@@ -28,7 +28,7 @@ export async function dispatch(host: Host, functions: FunctionSource[], options:
     functions,
     connection: host.connection,
     launch: async (source, env, onLine) =>
-      launchBundle(await host.bundleOf(source), { KUBECONFIG: await host.kubeconfigFor(source), ...env }, onLine),
+      launchBundle([await host.bundleOf(source)], { KUBECONFIG: await host.kubeconfigFor(source), ...env }, onLine),
     notify(notice): void {
       notices.push(notice);
       if (notice.type === 'ran') runs.push(notice.run);

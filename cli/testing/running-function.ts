@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { type IncomingHttpHeaders, type IncomingMessage, request } from 'node:http';
-import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { type ObjectKey, type ObjectRef, refTo } from '../../shared/api/kind.ts';
 import type { FunctionDefinition } from '../../shared/function.ts';
-import { startChild } from '../cluster/index.ts';
+import { launchBundle } from '../sandbox/launch.ts';
 import type { ApiProxy } from './proxy.ts';
 
 export interface RunOptions {
@@ -70,22 +69,8 @@ export async function runBundle(
   { env = {}, clockOffsetMs }: RunOptions,
 ): Promise<RunningFunction> {
   const preload = clockOffsetMs ? ['--import', shiftedClock(clockOffsetMs)] : [];
-  // Little is inherited: a developer's own settings must not reach the function, and NODE_EXTRA_CA_CERTS slows its start.
-  const { PATH, TMPDIR, TZ, NODE_V8_COVERAGE } = process.env;
-  const child = startChild(process.execPath, [...preload, bundle], {
-    env: { PATH, TMPDIR, TZ, NODE_V8_COVERAGE, HOST: '127.0.0.1', PORT: '0', ...env },
-  });
   const logs: LogLine[] = [];
-  const port = await new Promise((resolve, reject) => {
-    createInterface({ input: child.stdout }).on('line', (line) => {
-      const parsed = parseReport(line);
-      logs.push(parsed);
-      if (parsed.message === 'listening') resolve(parsed.port);
-    });
-    void child.exited.then(() => reject(child.failure()));
-  });
-
-  const url = `http://127.0.0.1:${port}`;
+  const { url, stop } = await launchBundle([...preload, bundle], env, (line) => logs.push(parseReport(line)));
   const addressed = { 'ce-function': env.ZEROLOOP_INSTANCE ?? definition.name };
   const send = (type: string, data: object | undefined, extensions: object): Promise<Answer> =>
     post(url, {
@@ -111,8 +96,8 @@ export async function runBundle(
       return send(`dev.knative.apiserver.ref.${change}`, data, {});
     },
     post: (options) => post(url, options),
-    stop: () => child.stop(),
-    kill: async () => void (await child.stop('SIGKILL')),
+    stop: () => stop(),
+    kill: async () => void (await stop('SIGKILL')),
   };
 }
 

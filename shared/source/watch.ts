@@ -21,6 +21,8 @@ export interface WatchOptions extends WatchedKind {
   silenceMs?: number | undefined;
   /** Changes before this moment will never be reported: the watch has just begun, or has lost its place. */
   onList(objects: KubeObject[]): void;
+  /** The server has accepted a watch. */
+  onWatching?(): void;
   onChange(type: ChangeType, object: KubeObject): void;
   /** The watch tries again by itself. */
   onError(error: unknown): void;
@@ -112,6 +114,7 @@ async function* read(
       headers: { accept: `${metadataOnly}application/json` },
       signal: call.signal,
     });
+    if (query.watch && response.statusCode === 200) options.onWatching?.();
     let refusal = '';
     for await (const chunk of response.setEncoding('utf8')) {
       silence.refresh();

@@ -29,3 +29,24 @@ function copy(value: unknown, name: string, isTyped: boolean): unknown {
   if (Array.isArray(value)) return value.map((item) => copy(item, name, isTyped));
   return isTree(value) ? copyTree(value, name, isTyped) : value;
 }
+
+/**
+ * A create drops a custom resource's null where the schema allows none, but an apply refuses it. Only the server knows
+ * which those are: this is the body without the nulls that its `complaint` names, or `undefined` if it names none.
+ */
+export function withoutRefusedNulls<T extends object>(body: T, complaint: string): T | undefined {
+  let isChanged = false;
+  const prune = (value: unknown, path: string): unknown => {
+    if (Array.isArray(value)) return value.map((item, index) => prune(item, `${path}[${index}]`));
+    if (!isTree(value)) return value;
+    const entries = Object.entries(value).flatMap(([key, inner]): [string, unknown][] => {
+      const field = path ? `${path}.${key}` : key;
+      const isRefused = inner === null && complaint.includes(`"null": ${field} in body must be of type`);
+      isChanged ||= isRefused;
+      return isRefused ? [] : [[key, prune(inner, field)]];
+    });
+    return Object.fromEntries(entries);
+  };
+  const pruned = prune(body, '') as T;
+  return isChanged ? pruned : undefined;
+}

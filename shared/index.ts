@@ -8,7 +8,8 @@ export { createChild, fitName, isChildOf, trimChildren } from './protocols/child
 export { type Condition, withConditions } from './protocols/conditions.ts';
 export type { OtherCluster, Setting } from './setup.ts';
 export { type Cron, parseCron } from './time/cron.ts';
-export { InvalidCron } from './time/cron-field.ts';
+export { InvalidCron, parseCronField } from './time/cron-field.ts';
 export { parseDuration } from './time/duration.ts';
 export { timestamp } from './time/timestamp.ts';
+export { parseTimeZone, type TimeZone } from './time/zone.ts';
 export { owned, watch } from './watches.ts';

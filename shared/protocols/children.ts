@@ -13,6 +13,11 @@ export interface ChildCreation<P extends KubeObject, C extends KubeObject> {
   child: NewObject;
   /** Records the child's name in the parent with one guarded write. Omit it to finish a claim found open. */
   claim?: ((parent: P) => Promise<P>) | undefined;
+  /**
+   * For a child that must not come late. The parent is read once more, and this is asked last of all. If the parent
+   * has changed or the answer is no, the pass starts again with the claim open.
+   */
+  isStillDue?: (() => boolean) | undefined;
   /** Closes the claim with one guarded write. */
   confirm(parent: P, child: C): Promise<P>;
 }
@@ -31,14 +36,15 @@ export type ChildResult<P, C> = { parent: P; child: C; refusal?: never } | { par
  */
 export async function createChild<P extends KubeObject, C extends KubeObject>(
   { api }: Context,
-  { parentKind, parent: read, kind, child, claim, confirm }: ChildCreation<P, C>,
+  { parentKind, parent: read, kind, child, claim, isStillDue, confirm }: ChildCreation<P, C>,
 ): Promise<ChildResult<P, C>> {
   const parent = claim ? await claim(read) : read;
   // A claim that wrote nothing proves nothing: since our read, another pass may have confirmed or withdrawn it.
-  if (parent.metadata.resourceVersion === read.metadata.resourceVersion) {
+  if (isStillDue || parent.metadata.resourceVersion === read.metadata.resourceVersion) {
     const current = await api.get(parentKind, parent.metadata);
     if (current?.metadata.resourceVersion !== parent.metadata.resourceVersion) throw new StartAgain();
   }
+  if (isStillDue && !isStillDue()) throw new StartAgain();
 
   const body = ownedBy(parent, child);
   let created: C | undefined;

@@ -31,6 +31,11 @@ export function parseField(text: string, name: FieldName): Field {
   return { values: [...values].sort((a, b) => a - b), isWildcard };
 }
 
+/** The values that one cron field selects, ascending. Throws `InvalidCron`. */
+export function parseCronField(text: string, name: FieldName): number[] {
+  return parseField(text, name).values;
+}
+
 function parseItem(item: string, name: FieldName): { first: number; last: number; step: number; isStar: boolean } {
   const { min, max, names = [] } = BOUNDS[name];
   const invalid = (why: string): InvalidCron => new InvalidCron(`${name} ${quote(item)} ${why}`);

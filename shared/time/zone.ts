@@ -19,6 +19,27 @@ export function canonicalZone(name: string): string | undefined {
   }
 }
 
+export interface TimeZone {
+  /** As `parseCron` takes it. */
+  name: string;
+  /** What its clocks show at an instant. Weekday 0 is Sunday. */
+  wallClock(at: Date): { hour: number; weekday: number };
+}
+
+/** Takes an IANA name in any letter case; undefined if there is no such zone. */
+export function parseTimeZone(text: string): TimeZone | undefined {
+  const name = canonicalZone(text);
+  if (!name) return undefined;
+  const offsetAt = offsetsOf(name);
+  return {
+    name,
+    wallClock(at): { hour: number; weekday: number } {
+      const wall = new Date(at.getTime() + offsetAt(at.getTime()));
+      return { hour: wall.getUTCHours(), weekday: wall.getUTCDay() };
+    },
+  };
+}
+
 /** How many milliseconds a zone's clocks are ahead of UTC at an instant. */
 export type Offsets = (instant: number) => number;
 

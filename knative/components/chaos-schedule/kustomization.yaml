@@ -1,0 +1,22 @@
+# Written by `npm run generate`.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources:
+  - rbac.yaml
+  - service.yaml
+  - install-job.yaml
+  - source-rbac.yaml
+configMapGenerator:
+  - name: chaos-schedule-install
+    namespace: zeroloop
+    literals:
+      - image=zeroloop
+      - manifests=5e80072f2fc7bb52
+    options:
+      annotations:
+        config.kubernetes.io/local-config: "true"
+patches:
+  - path: source-kinds.yaml
+    target:
+      kind: ApiServerSource
+      name: zeroloop

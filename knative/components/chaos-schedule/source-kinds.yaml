@@ -1,0 +1,17 @@
+# Written by `npm run generate`.
+# Adds the kinds, and brings the source into the output.
+- op: add
+  path: /spec/resources/-
+  value:
+    apiVersion: litmuschaos.io/v1alpha1
+    kind: ChaosSchedule
+- op: add
+  path: /spec/resources/-
+  value:
+    apiVersion: litmuschaos.io/v1alpha1
+    kind: ChaosEngine
+- op: add
+  path: /metadata/annotations/config.kubernetes.io~1local-config
+  value: "true"
+- op: remove
+  path: /metadata/annotations/config.kubernetes.io~1local-config

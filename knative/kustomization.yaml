@@ -5,8 +5,10 @@ kind: Kustomization
 resources:
   - base
 components:
+  - components/chaos-schedule
   - components/inspect-plan
   - components/remedy
+  - components/work
 images:
   - name: zeroloop
     newName: zeroloop

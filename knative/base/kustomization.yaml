@@ -1,5 +1,5 @@
 # Written by `npm run generate`.
-# Needs at least one component, since Knative refuses a source that lists no kind.
+# Knative refuses a source that lists no kind, so it is left out until a component adds one.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -32,6 +32,8 @@ metadata:
   namespace: zeroloop
   labels:
     app.kubernetes.io/part-of: zeroloop
+  annotations:
+    config.kubernetes.io/local-config: "true"
 spec:
   mode: Reference
   namespaceSelector: {}

@@ -5,6 +5,7 @@ import { bundleProgram } from '../../cli/build/bundle.ts';
 import { realCrds, startChild } from '../../cli/cluster/index.ts';
 import { request } from '../../cli/cluster/requests.ts';
 import { builtInFunctions } from '../../cli/functions.ts';
+import { mayNeedRelay } from '../../cli/manifests/relay.ts';
 import { eventually, startCluster, startSink } from '../../cli/testing/index.ts';
 import { defineKind } from '../../shared/index.ts';
 import { karmadaOn, source as remedy } from '../remedy/fixtures.ts';
@@ -41,6 +42,14 @@ function closed(crd) {
   return crd;
 }
 
+const withRelays = () =>
+  overlay({
+    resources: ['base'],
+    components: builtInFunctions.map(
+      ({ definition }) => `components/${definition.name}${mayNeedRelay(definition) ? '-relay' : ''}`,
+    ),
+  });
+
 const apply = (folder) => cluster.kubectl('apply', '--validate=strict', '-k', folder);
 
 beforeAll(async () => {
@@ -60,6 +69,11 @@ describe.runIf(hasRealCrds)("strict validation against Knative's CRDs (needs ZER
     expect(await cluster.controlPlane.apply(all, { dryRun: true })).toHaveLength(all.length);
   });
 
+  test('passes with relays', async () => {
+    const relayed = await kustomize(withRelays());
+    expect(await cluster.controlPlane.apply(relayed, { dryRun: true })).toHaveLength(relayed.length);
+  });
+
   test.each(['Service', 'Trigger', 'Broker', 'ApiServerSource', 'PingSource'])('would catch a typo in a %s', (name) => {
     const [object] = ofKind(all, name);
     const misspelt = { ...object, spec: { ...object.spec, sinc: {} } };
@@ -70,16 +84,18 @@ describe.runIf(hasRealCrds)("strict validation against Knative's CRDs (needs ZER
 test('every container meets the restricted Pod Security Standard', async () => {
   const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
   await cluster.apply([{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'strict', labels } }]);
-  const admit = (container) =>
+  const admit = (container, volumes) =>
     cluster.controlPlane.apply(
       {
         apiVersion: 'v1',
         kind: 'Pod',
         metadata: { name: 'p', namespace: 'strict' },
-        spec: { containers: [container] },
+        spec: { containers: [container], volumes },
       },
       { dryRun: true },
     );
+  const relays = ofKind(await kustomize(withRelays()), 'Deployment').map(({ spec }) => spec.template.spec);
+  for (const { containers, volumes } of relays) await admit(containers[0], volumes);
   for (const { spec } of [...ofKind(all, 'Service'), ...ofKind(all, 'Job')]) {
     // Knative fills in the probes' port.
     const container = { ...spec.template.spec.containers[0], readinessProbe: undefined, livenessProbe: undefined };
@@ -183,6 +199,12 @@ describe('the sweep after an install', () => {
     await cluster.api.delete(Source, await cluster.api.get(Source, { name: 'zeroloop', namespace }));
     onTestFinished(() => cluster.apply(ofKind(all, 'ApiServerSource')));
     const job = start((await sinkAnswering(204)).url, '--wait=1h');
+    expect(await job.exited).toBe(0);
+  });
+
+  test("of a relayed function does not wait for the other functions' source", async () => {
+    await Promise.all(awaited.map((object) => setReady(object, object[0] === Source ? 'False' : 'True')));
+    const job = start((await sinkAnswering(204)).url, '--wait=1h', '--relayed');
     expect(await job.exited).toBe(0);
   });
 

@@ -3,20 +3,20 @@ apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
   - rbac.yaml
-  - source-rbac.yaml
   - service.yaml
   - install-job.yaml
-patches:
-  - path: source-kinds.yaml
-    target:
-      kind: ApiServerSource
-      name: zeroloop
+  - source-rbac.yaml
 configMapGenerator:
   - name: inspect-plan-install
     namespace: zeroloop
     literals:
       - image=zeroloop
-      - manifests=19225c1e56a43388
+      - manifests=628eaefd35ea32da
     options:
       annotations:
         config.kubernetes.io/local-config: "true"
+patches:
+  - path: source-kinds.yaml
+    target:
+      kind: ApiServerSource
+      name: zeroloop

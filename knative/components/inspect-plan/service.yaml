@@ -88,6 +88,7 @@ spec:
                         kind: InspectRule
                     - prefix:
                         apiversion: kubeeye.kubesphere.io/
+            - cesql: NOT (EXISTS function)
   delivery:
     retry: 8
     backoffPolicy: exponential

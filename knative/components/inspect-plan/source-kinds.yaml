@@ -1,4 +1,5 @@
 # Written by `npm run generate`.
+# Adds the kinds, and brings the source into the output.
 - op: add
   path: /spec/resources/-
   value:
@@ -14,3 +15,8 @@
   value:
     apiVersion: kubeeye.kubesphere.io/v1alpha2
     kind: InspectRule
+- op: add
+  path: /metadata/annotations/config.kubernetes.io~1local-config
+  value: "true"
+- op: remove
+  path: /metadata/annotations/config.kubernetes.io~1local-config

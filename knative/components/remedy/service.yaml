@@ -83,6 +83,7 @@ spec:
                         kind: Remedy
                     - prefix:
                         apiversion: remedy.karmada.io/
+            - cesql: NOT (EXISTS function)
   delivery:
     retry: 8
     backoffPolicy: exponential

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { cleanManifest } from '../../functions/work/manifest/clean.ts';
 import { CLEANERS } from '../../functions/work/manifest/kinds.ts';
+import { withoutRefusedNulls } from '../../functions/work/manifest/nulls.ts';
 
 const SERVER = { uid: 'u', resourceVersion: '7', generation: 2, creationTimestamp: '2026-01-01T00:00:00Z' };
 const RBAC = 'rbac.authorization.k8s.io/v1';
@@ -144,6 +145,16 @@ test.each([
   expect(cleanManifest(exported(apiVersion, kind, fields, metadata))).toEqual(written(apiVersion, kind, expected));
 });
 
+test.each([
+  ['kube-controller-manager', {}],
+  ['kubectl', { replicas: 7 }],
+])('replicas go only if an autoscaler set them (%s)', (manager, spec) => {
+  const managedFields = [{ manager, operation: 'Update', subresource: 'scale' }];
+  expect(cleanManifest(exported('apps/v1', 'Deployment', { spec: { replicas: 7 } }, { managedFields })).spec).toEqual(
+    spec,
+  );
+});
+
 test('a CA bundle goes only if it was injected', () => {
   const webhooks = [{ clientConfig: { caBundle: 'eA==' } }];
   const clean = (annotations) =>
@@ -168,6 +179,15 @@ test.each([
 test("a template's nulls go, but a key without a value stays", () => {
   const manifest = written('v1', 'ConfigMap', { data: { empty: null }, binaryData: null }, { labels: null });
   expect(cleanManifest(manifest)).toStrictEqual(written('v1', 'ConfigMap', { data: { empty: '' } }));
+});
+
+test('a custom resource loses only the nulls that the server refuses', () => {
+  const body = { spec: { a: null, list: [{ a: null }], kept: { a: null } } };
+  const refusal = (path) => `${path}: Invalid value: "null": ${path} in body must be of type string: "null"`;
+  expect(withoutRefusedNulls(body, `[${refusal('spec.a')}, ${refusal('spec.list[0].a')}]`)).toStrictEqual({
+    spec: { list: [{}], kept: { a: null } },
+  });
+  expect(withoutRefusedNulls(body, 'spec.a: Required value')).toBeUndefined();
 });
 
 test("a Secret's stringData is folded into its data, and wins", () => {

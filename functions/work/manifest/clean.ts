@@ -15,6 +15,7 @@ export function cleanManifest(manifest: object): Record<string, unknown> {
   const origin = originOf(object);
   if (typeof kind === 'string') CLEANERS.get(`${group}/${kind}`)?.(object, origin);
   cleanMetadata(treeAt(object, 'metadata'), origin);
+  if (origin.isAutoscaled) delete treeAt(object, 'spec').replicas;
   delete object.status;
   return object;
 }

@@ -12,6 +12,8 @@ export interface Origin {
   written: Tree[];
   /** Those of `written` that came by server-side apply. */
   applied: Tree[];
+  /** An autoscaler last set its replicas. */
+  isAutoscaled: boolean;
 }
 
 export function originOf(manifest: Tree): Origin {
@@ -23,6 +25,9 @@ export function originOf(manifest: Tree): Origin {
     lastApplied: parseTree(treeAt(metadata, 'annotations')[LAST_APPLIED]),
     written: managers.map(fieldsOf),
     applied: managers.filter((manager) => manager.operation === 'Apply').map(fieldsOf),
+    isAutoscaled: managers.some(
+      ({ manager, subresource }) => manager === 'kube-controller-manager' && subresource === 'scale',
+    ),
   };
 }
 

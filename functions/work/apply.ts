@@ -1,5 +1,6 @@
 import { ApiError, type Kind, type KubeObject, type NewObject } from 'zeroloop';
 import { type Identifier, nameOf, PREEXISTING, SPEC_HASH } from './kinds.ts';
+import { withoutRefusedNulls } from './manifest/nulls.ts';
 import { inheritedFields, isPreexisting } from './ownership.ts';
 import type { Pass } from './pass.ts';
 
@@ -37,6 +38,9 @@ export async function applyObject(pass: Pass, target: Target): Promise<KubeObjec
   try {
     return await spoke.apply(kind, { ...body, metadata: { ...metadata, ...guard } }, { fieldManager, force });
   } catch (error) {
+    // A create would drop a null that the kind's schema does not allow, but apply refuses it.
+    const pruned = error instanceof ApiError && error.code === 422 && withoutRefusedNulls(body, error.message);
+    if (pruned) return applyObject(pass, { ...target, live, body: pruned });
     if (!force || !isBeyondApply(error)) throw error;
     pass.context.warn(`${nameOf(id)} has an unknown field or a repeated list key, so server-side apply is not used`);
     return writePlainly(pass, { ...target, live, body: { ...body, metadata } });

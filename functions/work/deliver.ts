@@ -2,8 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Kind } from 'zeroloop';
 import { applyObject, type Target } from './apply.ts';
 import { eachAtOnce, isStaleRead, messageOf } from './calls.ts';
-import { bodyOf, fieldsOf, type Item, locate, objectionTo } from './items.ts';
+import { bodyOf, type Item, locate, objectionTo } from './items.ts';
 import { apiVersionOf, type Identifier, isKind, SPEC_HASH } from './kinds.ts';
+import { treeAt } from './manifest/tree.ts';
 import { isOwnedBy } from './ownership.ts';
 import { MOST_TRIES, type Pass } from './pass.ts';
 import { planBatches } from './plan.ts';
@@ -29,8 +30,8 @@ export async function deliver(pass: Pass, items: Item[], results: Results): Prom
     }
     for (const { index, id, manifest } of batch) {
       if (!isKind(id, 'apiextensions.k8s.io', 'CustomResourceDefinition')) continue;
-      const { group, names } = fieldsOf(manifest.spec);
-      if (results.get(index)?.isWritten) awaited.add(`${group}/${fieldsOf(names).kind}`);
+      const { group, names } = treeAt(manifest.spec);
+      if (results.get(index)?.isWritten) awaited.add(`${group}/${treeAt(names).kind}`);
     }
   }
 }
@@ -131,7 +132,7 @@ async function applyBatch(pass: Pass, targets: Target[], results: Results): Prom
 }
 
 function isSelfDeletingJob({ id, body }: Target): boolean {
-  return isKind(id, 'batch', 'Job') && typeof fieldsOf(body.spec).ttlSecondsAfterFinished === 'number';
+  return isKind(id, 'batch', 'Job') && typeof treeAt(body.spec).ttlSecondsAfterFinished === 'number';
 }
 
 /** Repairing the absence of such a Job would run it again on every sweep. */

@@ -4,6 +4,7 @@ import { messageOf } from './calls.ts';
 import { GROUP, type Identifier, isKind, keyOf, SPEC_HASH, type Work } from './kinds.ts';
 import { cleanManifest } from './manifest/clean.ts';
 import { specHash } from './manifest/hash.ts';
+import { treeAt } from './manifest/tree.ts';
 
 /** One manifest, or one item of a `List`. Those share the List's ordinal. */
 export interface Item {
@@ -16,10 +17,10 @@ export interface Item {
 
 export function itemsOf(work: Work): Item[] {
   const manifests = (work.spec?.workload?.manifests ?? []).flatMap((value, ordinal) =>
-    unlisted(fieldsOf(value)).map((manifest) => ({ manifest, ordinal })),
+    unlisted(treeAt(value)).map((manifest) => ({ manifest, ordinal })),
   );
   return manifests.map(({ manifest, ordinal }, index) => {
-    const { name, namespace } = fieldsOf(manifest.metadata);
+    const { name, namespace } = treeAt(manifest.metadata);
     const apiVersion = textOf(manifest.apiVersion) ?? '';
     const slash = apiVersion.indexOf('/');
     const id = {
@@ -38,7 +39,7 @@ export function itemsOf(work: Work): Item[] {
 function unlisted(manifest: Record<string, unknown>): Record<string, unknown>[] {
   const { apiVersion, kind, items } = manifest;
   const isList = apiVersion === 'v1' && kind === 'List' && Array.isArray(items);
-  return isList ? items.flatMap((item) => unlisted(fieldsOf(item))) : [manifest];
+  return isList ? items.flatMap((item) => unlisted(treeAt(item))) : [manifest];
 }
 
 /** The manifest as it is sent, less its owner and preconditions. Throws what is wrong with it. */
@@ -48,8 +49,8 @@ export function bodyOf({ id, manifest }: Item): NewObject {
     if (!id.kind) throw new Error('kind: is required');
     if (!id.name) throw new Error('metadata.name: is required, as generateName would make an object on every pass');
     const clean = cleanManifest(manifest);
-    const metadata = fieldsOf(clean.metadata);
-    const annotations = { ...fieldsOf(metadata.annotations), [SPEC_HASH]: specHash(manifest) };
+    const metadata = treeAt(clean.metadata);
+    const annotations = { ...treeAt(metadata.annotations), [SPEC_HASH]: specHash(manifest) };
     return { ...clean, metadata: { ...metadata, name: id.name, annotations } };
   } catch (error) {
     throw new Error(`failed to decode object: ${messageOf(error)}`);
@@ -74,10 +75,6 @@ export function objectionTo(item: Item, kind: Kind, items: Item[]): string | und
 export function mayName({ id }: Item, entry: Identifier): boolean {
   const isSamePlace = !id.namespace || !entry.namespace || id.namespace === entry.namespace;
   return id.name === entry.name && id.kind === entry.kind && isSamePlace;
-}
-
-export function fieldsOf(value: unknown): Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value) ? (value as Record<string, unknown>) : {};
 }
 
 function textOf(value: unknown): string | undefined {

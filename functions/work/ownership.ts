@@ -1,8 +1,8 @@
 // Who owns a spoke object and its fields. Only the owner reference proves that an object is ours.
 import { createHash } from 'node:crypto';
 import type { KubeObject, ObjectKey } from 'zeroloop';
-import { fieldsOf } from './items.ts';
 import { AppliedWork, DELETION_POLICY, GROUP, PREEXISTING, SPEC_HASH } from './kinds.ts';
+import { treeAt } from './manifest/tree.ts';
 
 type Metadata = KubeObject['metadata'];
 export type OwnerReference = NonNullable<Metadata['ownerReferences']>[number];
@@ -34,7 +34,7 @@ export function isPreexisting({ metadata: { annotations } }: KubeObject): boolea
 }
 
 export function policyOf(object: Record<string, unknown>): unknown {
-  return fieldsOf(fieldsOf(object.metadata).annotations)[DELETION_POLICY];
+  return treeAt(object, 'metadata', 'annotations')[DELETION_POLICY];
 }
 
 /** Any word but `Delete` keeps the object, so that a misspelt `Orphan` destroys nothing. */
@@ -69,9 +69,7 @@ export function inheritedFields(
   const candidates = ours.length > 0 ? ours : entries.filter((entry) => !entry.manager?.startsWith(MANAGER_PREFIX));
   const writer = candidates.find(
     ({ operation, subresource, fieldsV1 }) =>
-      operation === 'Update' &&
-      !subresource &&
-      `f:${SPEC_HASH}` in fieldsOf(fieldsOf(fieldsOf(fieldsV1)['f:metadata'])['f:annotations']),
+      operation === 'Update' && !subresource && `f:${SPEC_HASH}` in treeAt(fieldsV1, 'f:metadata', 'f:annotations'),
   );
   return writer && entries.map((entry) => (entry === writer ? { ...entry, manager, operation: 'Apply' } : entry));
 }

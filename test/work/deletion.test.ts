@@ -1,7 +1,16 @@
 import { expect, test } from 'vitest';
 import { AppliedWork, Work } from '../../functions/work/kinds.ts';
 import { ConfigMap, job, map, ORPHAN, pass, useOneCluster } from './fixtures.ts';
-import { exportOf, keyOf, namespaceOf, work as source } from './real-fixtures.ts';
+import {
+  allow,
+  converge,
+  exportOf,
+  keyOf,
+  namespaceOf,
+  work as source,
+  WIDGET_CRD,
+  widgetOf,
+} from './real-fixtures.ts';
 
 // No garbage collector runs here, so whatever goes was deleted by the function.
 const { kit, put, work, remove, ledger, live, edit, messages, run, deliver, tearDown } = useOneCluster();
@@ -132,6 +141,31 @@ test.each([403, 404, 500])('a %i that does not name the object never means that 
   kit.proxy.fail({ path: `configmaps/${name}` }, code);
   expect(await tearDown(name)).toMatchObject({ outcome: 'waiting', reason: expect.stringContaining('cannot remove') });
   expect(deleted(await run(name))).toContain(`ConfigMap/${name}`);
+});
+
+test('an object is still deleted when the version on record is no longer served', async () => {
+  await allow(kit.cluster, { 'example.com': ['widgets'] });
+  const [v1] = WIDGET_CRD.spec.versions;
+  const serve = (versions) =>
+    kit.cluster.apply({ ...WIDGET_CRD, status: undefined, spec: { ...WIDGET_CRD.spec, versions } });
+  await serve([v1]);
+  await put('aged', [widgetOf('default', {})]);
+  await converge(kit.cluster, kit.fn, 'aged');
+  await serve([
+    { ...v1, served: false },
+    { ...v1, name: 'v2', storage: false },
+  ]);
+  await expect.poll(() => kit.cluster.api.discover({ apiVersion: 'example.com/v2', kind: 'Widget' })).toBeDefined();
+  await remove('aged');
+  const deletions = [];
+  await expect
+    .poll(async () => {
+      const answer = await run('aged');
+      deletions.push(...deleted(answer));
+      return answer.outcome;
+    })
+    .toBe('gone');
+  expect(deletions).toContain('Widget/first');
 });
 
 test('a manifest that was always forbidden does not block deletion', async () => {

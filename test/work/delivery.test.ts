@@ -151,6 +151,29 @@ test("a Secret's data reaches no condition, log or answer", async () => {
   expect(JSON.stringify([status, answer, kit.fn.logs])).not.toMatch(/sesame|c2VzYW1l|73737373737/);
 });
 
+test("nor does a policy's refusal that quotes the Secret", async () => {
+  await kit.cluster.apply(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: { name: quoting }
+spec:
+  matchConstraints:
+    resourceRules: [{ apiGroups: [""], apiVersions: [v1], operations: ["*"], resources: [secrets], resourceNames: [quoted] }]
+  validations: [{ expression: "false", reason: Forbidden, messageExpression: "'weak: ' + string(object.data.a)" }]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: { name: quoting }
+spec: { policyName: quoting, validationActions: [Deny] }
+`);
+  const quoted = secret('quoted', { data: { a: 'c2VzYW1l' } });
+  await eventually(() => expect(kit.cluster.apply(quoted, { dryRun: true })).rejects.toThrow(/sesame|c2VzYW1l/));
+  await deliver('quoted', [quoted]);
+  const [message] = await messages('quoted');
+  expect(message).toContain('is forbidden');
+  expect(message).not.toMatch(/sesame|c2VzYW1l/);
+});
+
 test('what server-side apply refuses is written plainly, stays quiet, and goes back to apply', async () => {
   const odd = (data) => ({ ...map('odd', data), unknown: true });
   const twice = job(

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Kind } from 'zeroloop';
+import type { Kind, KubeObject } from 'zeroloop';
 import { applyObject, type Target } from './apply.ts';
 import { eachAtOnce, isStaleRead, messageOf } from './calls.ts';
-import { bodyOf, type Item, locate, objectionTo } from './items.ts';
-import { apiVersionOf, type Identifier, isKind, SPEC_HASH } from './kinds.ts';
+import { bodyOf, type Item, isSelfDeletingJob, locate, objectionTo } from './items.ts';
+import { apiVersionOf, type Identifier, isKind, nameOf, SPEC_HASH } from './kinds.ts';
 import { treeAt } from './manifest/tree.ts';
 import { isOwnedBy } from './ownership.ts';
 import { MOST_TRIES, type Pass } from './pass.ts';
@@ -12,6 +12,9 @@ import { type Result, type Results, wasAppliedUnwatched } from './status.ts';
 
 /** The rest of a run is for pruning, the ledger and the status. */
 const TIME_SHARE = 0.6;
+/** A write this soon after a generation was first seen is its delivery, not a repair. */
+const DELIVERY_MS = 3000;
+const CONTESTED_WITHIN_MS = 30_000;
 const NEW_KIND_WAITS_MS = [50, 100, 200, 400, 800, 1600];
 
 /** Applies the manifests and adds to `results`. Those that there is no time for get no result. */
@@ -95,7 +98,7 @@ async function applyBatch(pass: Pass, targets: Target[], results: Results): Prom
   for (const { id } of due) ledger.record(id, ledger.uidOf(id));
   await ledger.save();
   // Another pass may have run such a Job since the ledger was read.
-  if (due.some((target) => !target.live && isSelfDeletingJob(target))) await ledger.confirm();
+  if (due.some((target) => !target.live && isSelfDeletingJob(target.id, target.body))) await ledger.confirm();
   await pass.fence();
 
   const stale = new Set<Target>();
@@ -109,7 +112,9 @@ async function applyBatch(pass: Pass, targets: Target[], results: Results): Prom
       const { uid, generation, resourceVersion } = (await applyObject(pass, target)).metadata;
       ledger.record(id, uid);
       const isWritten = resourceVersion !== live?.metadata.resourceVersion;
-      results.set(target.index, { id, exists: true, generation, isWritten });
+      const isContested = isWritten && live !== undefined && isDelivered(target) && wasJustRepaired(pass, live);
+      if (isContested) pass.context.warn(`something keeps changing ${nameOf(id)} back`);
+      results.set(target.index, { id, exists: true, generation, isWritten, isContested });
     } catch (error) {
       if (isStaleRead(error)) stale.add(target);
       results.set(target.index, {
@@ -131,13 +136,14 @@ async function applyBatch(pass: Pass, targets: Target[], results: Results): Prom
   return due.filter((target) => stale.has(target));
 }
 
-function isSelfDeletingJob({ id, body }: Target): boolean {
-  return isKind(id, 'batch', 'Job') && typeof treeAt(body.spec).ttlSecondsAfterFinished === 'number';
+function wasJustRepaired({ manager, ledger, context }: Pass, live: KubeObject): boolean {
+  const at = Date.parse(String(live.metadata.managedFields?.find((entry) => entry.manager === manager)?.time));
+  return at >= ledger.since.getTime() + DELIVERY_MS && context.now.getTime() - at < CONTESTED_WITHIN_MS;
 }
 
 /** Repairing the absence of such a Job would run it again on every sweep. */
 function hasRunAndGone({ ledger, work }: Pass, target: Target): boolean {
   const { id, live } = target;
-  if (!isSelfDeletingJob(target) || (live && !live.metadata.deletionTimestamp)) return false;
+  if (!isSelfDeletingJob(id, target.body) || (live && !live.metadata.deletionTimestamp)) return false;
   return ledger.uidOf(id) !== undefined || wasAppliedUnwatched(work, id);
 }

@@ -77,6 +77,10 @@ export function mayName({ id }: Item, entry: Identifier): boolean {
   return id.name === entry.name && id.kind === entry.kind && isSamePlace;
 }
 
+export function isSelfDeletingJob(id: Identifier, manifest: Record<string, unknown>): boolean {
+  return isKind(id, 'batch', 'Job') && typeof treeAt(manifest.spec).ttlSecondsAfterFinished === 'number';
+}
+
 function textOf(value: unknown): string | undefined {
   return typeof value === 'string' && value !== '' ? value : undefined;
 }

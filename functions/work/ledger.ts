@@ -21,6 +21,7 @@ export class Ledger {
   readonly #api: Api;
   readonly #entries: Map<string, LedgerEntry>;
   readonly #coOwners = new Map<string, Promise<AppliedWork | undefined>>();
+  #others: Promise<AppliedWork[]> | undefined;
   #stored: AppliedWork;
 
   /** Creates the AppliedWork if `stored` is absent, and stamps it with the Work's generation. */
@@ -87,6 +88,13 @@ export class Ledger {
 
   async delete(): Promise<void> {
     await this.#api.delete(AppliedWork, this.#stored, { ifUnchanged: true });
+  }
+
+  /** What other Works have delivered to the spoke. */
+  async othersEntries(): Promise<LedgerEntry[]> {
+    this.#others ??= this.#api.list(AppliedWork);
+    const others = (await this.#others).filter(({ metadata }) => metadata.uid !== this.owner.uid);
+    return others.flatMap(({ status }) => status?.appliedResources ?? []).filter(({ uid }) => uid);
   }
 
   /** Of the Works that share an object, only the one with the oldest AppliedWork may overrule the others. */

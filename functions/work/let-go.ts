@@ -91,7 +91,8 @@ async function part(pass: Pass, parting: Parting, all: Parting[], staying: Stayi
     isPreexisting(live) ||
     coOwnersOf(live, ledger.owner).length > 0 ||
     staying.entries.some((other) => holds(entry, other)) ||
-    contents.some(({ state }) => state === 'left');
+    contents.some(({ state }) => state === 'left') ||
+    (isContainer(entry) && (await ledger.othersEntries()).some((other) => holds(entry, other)));
   if (isKept) {
     await spoke.patch(kind, live, releaseOf(live, ledger.owner, manager), { fieldManager: manager });
     parting.state = 'left';
@@ -102,6 +103,10 @@ async function part(pass: Pass, parting: Parting, all: Parting[], staying: Stayi
   if (!live.metadata.deletionTimestamp) await spoke.delete(kind, live, { ifUnchanged: true });
   const remains = live.metadata.deletionTimestamp ? live : await spoke.get(kind, live.metadata);
   parting.state = remains?.metadata.uid === live.metadata.uid ? 'deleting' : 'gone';
+}
+
+function isContainer(id: Identifier): boolean {
+  return isKind(id, '', 'Namespace') || isKind(id, 'apiextensions.k8s.io', 'CustomResourceDefinition');
 }
 
 /** Whether deleting the one would take the other with it. What Kubernetes puts in every namespace does not count. */

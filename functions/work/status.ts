@@ -1,5 +1,5 @@
 import { type Condition, withConditions } from 'zeroloop';
-import type { Item } from './items.ts';
+import { type Item, isSelfDeletingJob } from './items.ts';
 import { type Identifier, keyOf, type Work } from './kinds.ts';
 
 /** What became of one manifest. */
@@ -11,6 +11,8 @@ export interface Result {
   /** The spoke object's. */
   generation?: number | undefined;
   isWritten?: boolean;
+  /** It had to be repaired again at once. */
+  isContested?: boolean;
 }
 
 /** By the item's index. */
@@ -53,10 +55,14 @@ const WORK_AVAILABLE: Wording = {
 export function statusOf(work: Work, items: Item[], results: Results, now: Date): Status {
   const current = currentEntries(work);
   const byKey = new Map(work.status?.manifestConditions?.toReversed().map((old) => [matchKey(old.identifier), old]));
-  const manifestConditions = items.map(({ index, id }): Entry => {
+  const manifestConditions = items.map(({ index, id, manifest }): Entry => {
     const result = results.get(index);
     const standing = current.get(index);
-    if (!result && standing) return standing;
+    // Reporting each repair would wake the function for the next, as fast as the other party undoes them.
+    if (standing && (!result || result.isContested)) return standing;
+    // This entry is the only record that the Job has run, so a failure to look must not erase it.
+    const ran = isSelfDeletingJob(id, manifest) && wasAppliedUnwatched(work, id) && byKey.get(matchKey(id));
+    if (ran && (!result || (result.problem !== undefined && !result.exists))) return ran;
     const identifier = result?.id ?? id;
     const old = standing ?? byKey.get(matchKey(identifier));
     return { identifier, conditions: withConditions(old?.conditions, conditionsOf(result, standing), now) };

@@ -135,6 +135,13 @@ test.each([
   expect('deletionTimestamp' in (await exportOf(kit.cluster, 'namespace', name)).metadata).toBe(isDeleted);
 });
 
+test("a Namespace that holds another Work's object is released, not deleted", async () => {
+  await deliver('landlord', [namespaceOf('let')]);
+  await deliver('tenant', [map('tenant', {}, { namespace: 'let' })]);
+  expect((await tearDown('landlord')).outcome).toBe('gone');
+  expect((await exportOf(kit.cluster, 'namespace', 'let')).metadata).not.toHaveProperty('deletionTimestamp');
+});
+
 test.each([403, 404, 500])('a %i that does not name the object never means that it is absent', async (code) => {
   const name = `unread-${code}`;
   await deliver(name, [map(name)]);

@@ -224,9 +224,25 @@ test('a Job that the Go controller ran, and that has deleted itself, is not run 
   ];
   const identifier = { ordinal: 0, group: 'batch', version: 'v1', kind: 'Job', resource: 'jobs', ...keyOf('ran') };
   await kit.cluster.api.patchStatus(Work, created, { conditions, manifestConditions: [{ identifier, conditions }] });
-  const writes = [...(await run('ran')).writes, ...(await run('ran')).writes];
+  const writes = [];
+  for (const failing of ['appliedworks', undefined, 'jobs/ran', undefined]) {
+    if (failing) kit.proxy.fail({ method: 'GET', path: failing }, 500);
+    writes.push(...(await run('ran')).writes);
+  }
   expect(writes.map(({ kind }) => kind)).not.toContain('Job');
   expect(await messages('ran')).toEqual([OK]);
+});
+
+test('a repair that is undone at once does not wake the function again', async () => {
+  await deliver('fought', [job('fought', { suspend: true })]);
+  const delivered = Date.now();
+  const undoAndRepair = async () => {
+    await kit.cluster.kubectl('patch', 'job', 'fought', '--type=merge', '-p={"spec":{"suspend":false}}');
+    return (await run('fought')).writes.map(({ kind }) => kind);
+  };
+  await expect.poll(() => Date.now()).toBeGreaterThan(delivered + 4000);
+  expect(await undoAndRepair()).toEqual(['Job', 'Work']);
+  expect(await undoAndRepair()).toEqual(['Job']);
 });
 
 test('an object that changes between read and write is read again', async () => {

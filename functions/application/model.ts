@@ -80,6 +80,11 @@ export interface Rendered {
   /** A trait manages the workload, so it is not dispatched. */
   isWorkloadManaged: boolean;
   extras: RenderedObject[];
+  /**
+   * `PostDispatch` traits that read a live `status` which does not have what they need yet. Their objects are missing
+   * from `extras`, so the component is not done until this is empty.
+   */
+  waiting?: { trait: number; message: string }[] | undefined;
 }
 
 export interface TraitHealth {

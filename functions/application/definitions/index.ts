@@ -6,5 +6,5 @@ export {
   TraitDefinition,
 } from './kinds.ts';
 export { resolveDefinitions, type Wanted } from './lookup.ts';
-export { type DefinitionSpec, specOf, templateOf } from './spec.ts';
+export { type DefinitionSpec, specOf, type Terraform, templateOf } from './spec.ts';
 export { unsupportedIn } from './unsupported.ts';

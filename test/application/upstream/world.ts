@@ -1,0 +1,110 @@
+// The clusters that one side of the comparison works in.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { request } from '../../../cli/cluster/requests.ts';
+import { startCluster } from '../../../cli/testing/index.ts';
+import { builtInDefinitions, SYSTEM_NAMESPACE } from './examples.ts';
+
+/** Two API servers, under the names that the examples use. */
+const MEMBERS = [
+  { 'hangzhou-1': { region: 'hangzhou' }, cluster01: {} },
+  { 'hangzhou-2': { region: 'hangzhou' }, cluster02: {} },
+];
+const OTHER_KINDS = [
+  ['terraform.core.oam.dev', 'v1beta2', 'Configuration'],
+  ['apps.kruise.io', 'v1alpha1', 'CloneSet'],
+  ['serving.knative.dev', 'v1', 'Service'],
+];
+
+export async function inParallel(items, width, work) {
+  const queue = [...items];
+  const worker = async () => {
+    while (queue.length > 0) await work(queue.shift());
+  };
+  await Promise.all(Array.from({ length: width }, worker));
+}
+
+/** `clusters` holds `{ names, cluster, token }`, the control plane first. */
+export async function startWorld(source, examples) {
+  const crds = join(source, 'charts/vela-core/crds');
+  process.env.ZEROLOOP_TEST_CRDS = crds;
+  const needsMembers = /hangzhou|cluster0/.test(JSON.stringify(examples));
+  const clusters = await Promise.all(
+    [{ local: {} }, ...(needsMembers ? MEMBERS : [])].map((names) => startMember(names, examples)),
+  );
+  const [{ cluster: hub }, ...members] = clusters;
+  await hub.installCrds(...readdirSync(crds).map((file) => file.replace(/^(.*)_(.*)\.yaml$/, '$2.$1')));
+  await hub.controlPlane.installCrds(OTHER_KINDS.map(schemalessCrd));
+  await hub.apply(members.flatMap(registrations));
+  const rejected = new Map();
+  const create = (object) => createLeniently(hub, object);
+  await inParallel(builtInDefinitions(source), 4, create);
+  await inParallel(examples, 4, async ({ id, companions, application }) => {
+    try {
+      for (const object of [...companions, application]) await create(object);
+    } catch (error) {
+      rejected.set(id, error.message);
+    }
+  });
+  return { hub, clusters, rejected, stop: () => Promise.all(clusters.map(({ cluster }) => cluster.stop())) };
+}
+
+export function makeAdministrator(cluster, account) {
+  return cluster.apply({
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'ClusterRoleBinding',
+    metadata: { name: `comparison-${account.name}` },
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'cluster-admin' },
+    subjects: [{ kind: 'ServiceAccount', ...account }],
+  });
+}
+
+async function startMember(names, examples) {
+  const cluster = await startCluster();
+  const isHub = 'local' in names;
+  const placed = examples.filter((example) => isHub || /hangzhou|cluster0/.test(JSON.stringify(example)));
+  await inParallel([SYSTEM_NAMESPACE, ...placed.flatMap(({ namespaces }) => namespaces)], 4, (name) =>
+    request(cluster.connection, 'POST', '/api/v1/namespaces', { metadata: { name } }),
+  );
+  const account = { name: 'vela', namespace: SYSTEM_NAMESPACE };
+  await cluster.apply({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: account });
+  await makeAdministrator(cluster, account);
+  return { names, cluster, token: await cluster.controlPlane.tokenFor(account) };
+}
+
+function registrations({ names, cluster: { controlPlane }, token }) {
+  return Object.entries(names).map(([name, labels]) => ({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: {
+      name,
+      namespace: SYSTEM_NAMESPACE,
+      labels: { ...labels, 'cluster.core.oam.dev/cluster-credential-type': 'ServiceAccountToken' },
+    },
+    stringData: { endpoint: controlPlane.server, token, 'ca.crt': controlPlane.authority.cert },
+  }));
+}
+
+/** Older examples have fields that the CRDs have since lost, which a plain create drops. */
+function createLeniently(cluster, object) {
+  const { apiVersion, kind, metadata } = object;
+  const base = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
+  const plural = `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
+  return request(cluster.connection, 'POST', `${base}/namespaces/${metadata.namespace}/${plural}`, object);
+}
+
+function schemalessCrd([group, version, kind]) {
+  const plural = `${kind.toLowerCase()}s`;
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${group}` },
+    spec: {
+      group,
+      scope: 'Namespaced',
+      names: { kind, plural },
+      versions: [{ name: version, served: true, storage: true, schema, subresources: { status: {} } }],
+    },
+  };
+}

@@ -8,5 +8,5 @@ export {
 export { type Crd, crdsOf, realCrds } from './crds.ts';
 export { certificateUser } from './kubeconfig.ts';
 export { type Child, makeTempFolder, startChild } from './processes.ts';
-export { CLUSTER_PROGRAMS, findPrograms } from './programs.ts';
+export { CLUSTER_PROGRAMS, findPrograms, programSettings } from './programs.ts';
 export { listenOnLoopback } from './servers.ts';

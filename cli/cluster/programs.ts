@@ -3,6 +3,7 @@ import { mkdir, rename } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { messageOf } from '../../shared/api/errors.ts';
+import type { FunctionDefinition } from '../../shared/function.ts';
 import { makeTempFolder } from './processes.ts';
 import { type Program, type Release, releasesFor } from './releases.ts';
 
@@ -30,6 +31,12 @@ export async function findPrograms<P extends Program>(
     found[name] = locate(name, folders) ?? (await installFirst(name, releases, cache, report));
   }
   return found;
+}
+
+/** The settings that tell a function where the programs are that it declares a need for. */
+export async function programSettings({ settings = [] }: FunctionDefinition): Promise<Record<string, string>> {
+  if (!settings.some(({ variable }) => variable === 'ZEROLOOP_CUE')) return {};
+  return { ZEROLOOP_CUE: process.env.ZEROLOOP_CUE || (await findPrograms(['cue'])).cue };
 }
 
 function defaultReleases(env: NodeJS.ProcessEnv): Release[] {

@@ -7,6 +7,7 @@ import {
   crdsOf,
   findPrograms,
   installAccount,
+  programSettings,
   startControlPlane,
 } from '../cluster/index.ts';
 import type { FunctionSource } from '../functions.ts';
@@ -80,15 +81,16 @@ export async function runSandbox(options: SandboxOptions): Promise<void> {
 /** Builds each function and gives it the account that it is shipped with. */
 async function install(plane: ControlPlane, functions: FunctionSource[]): Promise<DispatcherOptions['launch']> {
   const bundleOf = ({ definition }: FunctionSource): string => join(plane.folder, 'dist', `${definition.name}.js`);
-  const kubeconfigs = new Map<FunctionSource, string>();
+  const settings = new Map<FunctionSource, Record<string, string>>();
   for (const source of functions) {
     await bundleFunction(source.entry, bundleOf(source));
-    kubeconfigs.set(source, await plane.kubeconfigFor(await installAccount(plane, source.definition)));
+    const KUBECONFIG = await plane.kubeconfigFor(await installAccount(plane, source.definition));
+    settings.set(source, { KUBECONFIG, ...(await programSettings(source.definition)) });
   }
   return (source, env, onLine) => {
-    const kubeconfig = kubeconfigs.get(source);
-    if (!kubeconfig) throw new Error(`${source.definition.name} has not been installed`);
-    return launchBundle([bundleOf(source)], { ...env, KUBECONFIG: kubeconfig }, onLine);
+    const own = settings.get(source);
+    if (!own) throw new Error(`${source.definition.name} has not been installed`);
+    return launchBundle([bundleOf(source)], { ...env, ...own }, onLine);
   };
 }
 

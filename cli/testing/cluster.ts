@@ -10,6 +10,7 @@ import {
   crdsOf,
   findPrograms,
   installAccount,
+  programSettings,
   realCrds,
   startControlPlane,
 } from '../cluster/index.ts';
@@ -81,7 +82,8 @@ export async function startCluster({ functions = [], controllers }: ClusterOptio
     kubeconfigFor: async (source, { via } = {}) => plane.kubeconfigFor(await accountOf(source), { server: via?.url }),
     async run(source, options = {}): Promise<RunningFunction> {
       const [bundle, kubeconfig] = await Promise.all([bundleOf(source), cluster.kubeconfigFor(source, options)]);
-      const env = { KUBECONFIG: kubeconfig, ZEROLOOP_NAMESPACE: NAMESPACE, ...options.env };
+      const programs = await programSettings(source.definition);
+      const env = { KUBECONFIG: kubeconfig, ZEROLOOP_NAMESPACE: NAMESPACE, ...programs, ...options.env };
       const running = await runBundle(source.definition, bundle, { ...options, env });
       cleanUps.push(running.kill);
       return running;

@@ -1,4 +1,5 @@
 import type { Connection } from '../../shared/connection/connection.ts';
+import { programSettings } from '../cluster/index.ts';
 import type { FunctionSource } from '../functions.ts';
 import { type Dispatcher, type DispatchOptions, startDispatcher } from '../sandbox/dispatcher.ts';
 import { launchBundle } from '../sandbox/launch.ts';
@@ -28,7 +29,11 @@ export async function dispatch(host: Host, functions: FunctionSource[], options:
     functions,
     connection: host.connection,
     launch: async (source, env, onLine) =>
-      launchBundle([await host.bundleOf(source)], { KUBECONFIG: await host.kubeconfigFor(source), ...env }, onLine),
+      launchBundle(
+        [await host.bundleOf(source)],
+        { KUBECONFIG: await host.kubeconfigFor(source), ...(await programSettings(source.definition)), ...env },
+        onLine,
+      ),
     notify(notice): void {
       notices.push(notice);
       if (notice.type === 'ran') runs.push(notice.run);

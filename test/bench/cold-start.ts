@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { transform } from 'esbuild';
 import { bundleFunction } from '../../cli/build/bundle.ts';
+import { programSettings } from '../../cli/cluster/index.ts';
 import { builtInFunctions, type FunctionSource } from '../../cli/functions.ts';
 import { eventually, startCluster, startSink, type TestCluster } from '../../cli/testing/index.ts';
 import { isSameKind, type ObjectKey } from '../../shared/api/kind.ts';
@@ -75,7 +76,8 @@ async function subjectsOf(cluster: TestCluster, source: FunctionSource, sink: st
   const file = join(cluster.controlPlane.folder, `${name}.js`);
   await bundleFunction(source.entry, file);
   const KUBECONFIG = await cluster.kubeconfigFor(source);
-  const env = { PATH: process.env.PATH, HOST: '127.0.0.1', PORT: '0', K_SINK: sink, KUBECONFIG };
+  const programs = await programSettings(source.definition);
+  const env = { PATH: process.env.PATH, HOST: '127.0.0.1', PORT: '0', K_SINK: sink, KUBECONFIG, ...programs };
   const running = await cluster.run(source, { env });
   const converged = await eventually(async () => {
     const results = [];

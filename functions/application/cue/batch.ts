@@ -1,5 +1,5 @@
+import { isRecord } from 'zeroloop';
 import { ApplicationError } from '../model.ts';
-import { isRecord } from './data.ts';
 import { type Complaint, complaintsIn, describe } from './errors.ts';
 import { assemble, type Part, type Program } from './program.ts';
 import { readExport, UnreadableExport } from './reader.ts';

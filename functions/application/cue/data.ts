@@ -1,6 +1,4 @@
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
+import { isRecord } from 'zeroloop';
 
 /** One line of CUE that means this JSON and nothing more: every label is quoted and every backslash escaped. */
 export function toCue(value: unknown): string {

@@ -1,4 +1,4 @@
-import { isRecord } from './data.ts';
+import { isRecord } from 'zeroloop';
 import type { Program } from './program.ts';
 import type { Item } from './types.ts';
 

@@ -1,8 +1,9 @@
+import { isRecord } from 'zeroloop';
 import { ApplicationError } from '../model.ts';
 import { Stopped } from './batch.ts';
-import { isRecord, toCue } from './data.ts';
+import { toCue } from './data.ts';
 import { PATCH_MARKS } from './template.ts';
-import type { Answer, Cue, Evaluated, Item, Probe } from './types.ts';
+import type { Answer, Cue, Directives, Evaluated, Item, Probe } from './types.ts';
 
 // A loop over the fields, since a comparison with bottom would take a broken patch for an absent one.
 const parts = (t: string): string =>
@@ -65,7 +66,7 @@ function ownErrors({ label }: Item, answer: Answer): ApplicationError | undefine
 function evaluatedFrom({ value, directives }: Answer): Evaluated {
   const { output, outputs, patch, patchOutputs, marks } = isRecord(value) ? value : {};
   for (const mark of Object.keys(marks ?? {})) {
-    const own = directives.below.get('patch') ?? { below: new Map() };
+    const own: Directives = directives.below.get('patch') ?? { below: new Map() };
     own[mark.startsWith('patchKey') ? 'patchKey' : 'patchStrategy'] = mark.slice(mark.indexOf('=') + 1);
     directives.below.set('patch', own);
   }

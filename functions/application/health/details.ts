@@ -1,4 +1,5 @@
-import { isRecord, toCue } from '../cue/data.ts';
+import { isRecord } from 'zeroloop';
+import { toCue } from '../cue/data.ts';
 import { parseTemplate, topLevelFields } from '../cue/template.ts';
 
 const LONGEST_NAME = 31;

@@ -1,4 +1,4 @@
-import type { KubeObject } from 'zeroloop';
+import { type KubeObject, messageOf } from 'zeroloop';
 import type { Cue } from '../cue/index.ts';
 import type { App } from '../kinds.ts';
 import {
@@ -77,6 +77,7 @@ function observe(rendered: Rendered, options: HealthOptions): Promise<(Subject |
   }
 
   const ofTraits = traits.map((trait, position) => {
+    if (rendered.waiting?.some((waiting) => waiting.trait === position)) return PENDING;
     const definition = readDefinition(definitions.traits.get(trait.type));
     const own = extras.filter((object) => object.trait === position);
     return isDue(own[0]?.stage ?? definition.stage) ? subject(definition, trait.properties ?? {}, own) : PENDING;
@@ -101,7 +102,7 @@ async function read(ref: ResourceRef, { clusters, isTracked }: HealthOptions): P
   try {
     return (await clusters.live(ref)) ?? missing(ref);
   } catch (error) {
-    return `${ref.kind} "${ref.name}" cannot be read: ${error instanceof Error ? error.message : error}`;
+    return `${ref.kind} "${ref.name}" cannot be read: ${messageOf(error)}`;
   }
 }
 

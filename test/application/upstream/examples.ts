@@ -11,6 +11,9 @@ const COMPANION_KINDS = ['Policy', 'Workflow', 'ConfigMap', 'Secret'];
 /** These come from an add-on, so the one Terraform definition among the examples stands in for them. */
 const TERRAFORM_TYPES = /^(alibaba|aws)-/;
 
+/** Kubernetes no longer serves this version of Ingress, so a CRD in another group takes its objects. */
+const RETIRED_INGRESS = ['networking.k8s.io/v1beta1', 'retired.example.com/v1beta1'];
+
 export function builtInDefinitions(source) {
   const folder = join(source, 'charts/vela-core/templates/defwithtemplate');
   return readdirSync(folder).flatMap((file) =>
@@ -55,7 +58,8 @@ function objectsIn(path, cue) {
 
 function parse(text) {
   try {
-    return loadAll(text, null, { json: true, schema: CORE_SCHEMA }).filter((each) => each?.kind && each.metadata?.name);
+    const documents = loadAll(text.replaceAll(...RETIRED_INGRESS), null, { json: true, schema: CORE_SCHEMA });
+    return documents.filter((each) => each?.kind && each.metadata?.name);
   } catch {
     // Some are sketches with "..." in them, which nobody could apply.
     return [];

@@ -7,6 +7,8 @@ const replicated = ({ metadata, spec: { replicas = 1 } }) => ({
   ...(replicas > 0 && { replicas, readyReplicas: replicas, updatedReplicas: replicas, availableReplicas: replicas }),
 });
 
+const addressed = () => ({ loadBalancer: { ingress: [{ ip: '192.0.2.1' }] } });
+
 const READY = {
   'apps/v1/deployments': replicated,
   'apps/v1/statefulsets': replicated,
@@ -18,7 +20,8 @@ const READY = {
     numberReady: 1,
   }),
   'batch/v1/jobs': ({ spec }) => ({ succeeded: spec.completions ?? 1 }),
-  'networking.k8s.io/v1/ingresses': () => ({ loadBalancer: { ingress: [{ ip: '192.0.2.1' }] } }),
+  'networking.k8s.io/v1/ingresses': addressed,
+  'retired.example.com/v1beta1/ingresses': addressed,
   'apps.kruise.io/v1alpha1/clonesets': replicated,
   'terraform.core.oam.dev/v1beta2/configurations': ({ metadata }) => ({
     observedGeneration: metadata.generation,

@@ -14,6 +14,7 @@ const OTHER_KINDS = [
   ['terraform.core.oam.dev', 'v1beta2', 'Configuration'],
   ['apps.kruise.io', 'v1alpha1', 'CloneSet'],
   ['serving.knative.dev', 'v1', 'Service'],
+  ['retired.example.com', 'v1beta1', 'Ingress'],
 ];
 
 export async function inParallel(items, width, work) {
@@ -89,12 +90,11 @@ function registrations({ names, cluster: { controlPlane }, token }) {
 function createLeniently(cluster, object) {
   const { apiVersion, kind, metadata } = object;
   const base = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
-  const plural = `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
-  return request(cluster.connection, 'POST', `${base}/namespaces/${metadata.namespace}/${plural}`, object);
+  return request(cluster.connection, 'POST', `${base}/namespaces/${metadata.namespace}/${pluralOf(kind)}`, object);
 }
 
 function schemalessCrd([group, version, kind]) {
-  const plural = `${kind.toLowerCase()}s`;
+  const plural = pluralOf(kind);
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
@@ -107,4 +107,8 @@ function schemalessCrd([group, version, kind]) {
       versions: [{ name: version, served: true, storage: true, schema, subresources: { status: {} } }],
     },
   };
+}
+
+function pluralOf(kind) {
+  return `${kind.toLowerCase().replace(/y$/, 'ie').replace(/s$/, 'se')}s`;
 }

@@ -77,8 +77,8 @@ function tailQuery({ item, path }: Origin, length: number): Query {
   return {
     ...item,
     select: (template) => `{
-      let zl_tail = (${template}${steps} & [${'_, '.repeat(length + 1)}])[${length}]
-      if zl_json.Marshal(zl_tail) != _|_ {element: zl_tail}
+      let zl_tail = (${template}${steps} & [${'_, '.repeat(length + 1)}])[${length}],
+      if zl_json.Marshal(zl_tail) != _|_ {element: zl_tail},
       if (zl_tail & {}) != _|_ if (zl_tail & 0) == _|_ {isStruct: true}
     }`,
   };

@@ -1,0 +1,32 @@
+import type { Component } from '../kinds.ts';
+import type { Clusters, Unsupported } from '../model.ts';
+
+export interface Placement {
+  cluster: string;
+  namespace?: string | undefined;
+}
+
+/** A field that names a definition. */
+export interface TypeUse {
+  of: 'components' | 'traits' | 'policies';
+  type: string;
+  path: string;
+}
+
+/** What a built-in policy does. Each has only the parts that concern it. */
+export interface PolicyEffects {
+  /** The definitions that it names. */
+  uses?: TypeUse[];
+  /** Where a `deploy` step delivers. */
+  place?(clusters: Clusters): Promise<Placement[]>;
+  /** What a `deploy` step delivers. */
+  reshape?(components: Component[]): Component[];
+}
+
+/** A built-in policy. To add one, write its file and list it in index.ts. */
+export interface PolicyType {
+  /** Is given unchecked properties. */
+  unsupported?(properties: Record<string, unknown>, path: string): Unsupported[];
+  /** Throws `ApplicationError` for properties that are wrong. */
+  parse(properties: unknown, path: string): PolicyEffects;
+}

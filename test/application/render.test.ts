@@ -18,7 +18,8 @@ describe('templates', () => {
   test('see their context', async () => {
     const template = `output: ${object('Box', 'seen: context')}`;
     const placement = { cluster: 'east', namespace: 'prod' };
-    const { workload } = await render({ components: { template }, placement }, { properties: { size: 2 } });
+    const metadata = { annotations: { 'zeroloop.dev/managed-by': 'application' } };
+    const { workload } = await render({ components: { template }, placement, metadata }, { properties: { size: 2 } });
     expect(workload?.manifest.seen).toEqual({
       name: 'web',
       appName: 'shop',

@@ -2,6 +2,7 @@ import { readsContext } from '../cue/index.ts';
 import { type Instance, LOCAL } from '../model.ts';
 import { hashOf } from './hash.ts';
 import { namespaceOf, type RenderInputs } from './inputs.ts';
+import { usersAnnotations } from './metadata.ts';
 import { type Fields, fieldAt } from './tree.ts';
 
 type Subject = Pick<Instance, 'cluster' | 'namespace' | 'replicaKey'> & { name: string; spec: unknown };
@@ -10,7 +11,7 @@ type Subject = Pick<Instance, 'cluster' | 'namespace' | 'replicaKey'> & { name: 
 export async function contextFor(subject: Subject, templates: string[], inputs: RenderInputs): Promise<Fields> {
   const { app, revision, clusters } = inputs;
   const cluster = subject.cluster || LOCAL;
-  const annotations = app.metadata.annotations ?? {};
+  const annotations = usersAnnotations(app);
   const needsVersion = templates.some((template) => readsContext(template, 'clusterVersion'));
   return {
     name: subject.name,

@@ -65,14 +65,18 @@ export function ownerLabels(app: App, revision: Revision, component: string): Te
 
 /** The object's own labels and annotations, with the Application's laid over them. */
 export function inherited({ metadata }: Manifest, app: App): { labels: Texts; annotations: Texts } {
-  const { labels = {}, annotations = {} } = app.metadata;
+  const [labels, annotations] = [app.metadata.labels ?? {}, usersAnnotations(app)];
   const filter = (name: string): string[] => (annotations[name] ?? '').split(',').map((key) => key.trim());
   const [noLabels, noAnnotations] = [filter(LABEL_FILTER), [...NEVER_ON_OBJECTS, ...filter(ANNOTATION_FILTER)]];
-  const passedOn = without(annotations, isBookkeeping);
   return {
     labels: { ...metadata.labels, ...without(labels, (key) => noLabels.includes(key)) },
-    annotations: without({ ...metadata.annotations, ...passedOn }, (key) => noAnnotations.includes(key)),
+    annotations: without({ ...metadata.annotations, ...annotations }, (key) => noAnnotations.includes(key)),
   };
+}
+
+/** Without those that controllers write, which would change the objects of a template that copies them. */
+export function usersAnnotations(app: App): Texts {
+  return without(app.metadata.annotations ?? {}, isBookkeeping);
 }
 
 /** An Application that another one deploys carries that one's records. `-` and `skip` are the user's own request. */

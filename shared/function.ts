@@ -18,11 +18,26 @@ export interface Context {
   setting<T>(setting: Setting<T>): T;
   /** One of the function's `clusters`. */
   cluster(cluster: OtherCluster): Api;
+  /** A cluster that is known only at run time. Throws at once if `access` is malformed. */
+  connect(access: ClusterAccess): Api;
   events: EventRecorder;
   /** When to try again for a problem that began at `since`: after its age, between `firstDelayMs` and the sweep period. */
   retryAt(since: Date, firstDelayMs: number): Date;
   /** Adds a warning to the run's log line. */
   warn(message: string): void;
+}
+
+/** Where a cluster is, and who we are to it: a token, or a certificate with its key. Certificates and keys are PEM. */
+export interface ClusterAccess {
+  server: string;
+  /** Default: the authorities that Node trusts. */
+  ca?: string | undefined;
+  /** Do not verify the server. */
+  insecure?: boolean | undefined;
+  proxyUrl?: string | undefined;
+  token?: string | undefined;
+  cert?: string | undefined;
+  key?: string | undefined;
 }
 
 export interface Settings {
@@ -66,6 +81,8 @@ export interface Permission {
   verbs: Verb[];
   /** Where the right is needed: one of the function's `clusters`. Default: the cluster that holds its objects. */
   in?: OtherCluster;
+  /** Confines the right to this namespace of the cluster that holds the objects. */
+  namespace?: string;
 }
 
 export interface FunctionDefinition<T extends KubeObject = KubeObject> {
@@ -81,10 +98,14 @@ export interface FunctionDefinition<T extends KubeObject = KubeObject> {
   workloads?: { in?: OtherCluster };
   settings?: Setting[];
   clusters?: OtherCluster[];
+  /** Its objects may be in a cluster without Knative, so its manifests include a relay. */
+  relayable?: boolean;
   /** Says what is wrong with the settings taken together, naming the variables, to stop the process at start. */
   checkSetup?(setup: Setup): string | undefined;
   /** The component named in Events. Default: `name`. */
   reportsAs?: string;
+  /** Gives a reason to leave an object wholly alone: it gets no finalizer, and its deletion is not finished. */
+  ignores?(metadata: KubeObject['metadata']): string | undefined;
   /** Called for an object that exists, is in scope, and is neither paused nor being deleted. */
   reconcile(object: T, context: Context): Promise<Outcome>;
   /** Added before the first `reconcile`, and removed once `cleanUp` returns `done()`. */

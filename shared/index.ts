@@ -1,7 +1,19 @@
 // The author's API. Every name here is kept for good, so add one only when a function cannot do without it.
 export type { Api } from './api/api.ts';
-export { ApiError } from './api/errors.ts';
-export { defineKind, type Kind, type KubeObject, type NewObject, type ObjectKey, type ObjectOf } from './api/kind.ts';
+export { ApiError, messageOf } from './api/errors.ts';
+export { isRecord, isSameJson, parseJson, stringifyJson } from './api/json.ts';
+export {
+  defineKind,
+  groupOf,
+  type Kind,
+  type KubeObject,
+  type NewObject,
+  type ObjectKey,
+  type ObjectOf,
+} from './api/kind.ts';
+export { eachAtOnce } from './at-once.ts';
+export { decompress } from './decompress.ts';
+export type { ClusterAccess } from './function.ts';
 export { type Context, defineFunction, type FunctionDefinition } from './function.ts';
 export { again, done, type Outcome, StartAgain, stalled, wakeAt } from './outcome.ts';
 export { createChild, fitName, isChildOf, trimChildren } from './protocols/children.ts';

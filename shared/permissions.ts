@@ -13,6 +13,8 @@ export interface PolicyRule {
 export interface Rights {
   /** In the cluster that holds the objects. */
   objects: PolicyRule[];
+  /** In that cluster too, but only in one namespace each. */
+  confined: { namespace: string; rules: PolicyRule[] }[];
   /** In the function's further `clusters`, all together. */
   others: PolicyRule[];
   /** In the home cluster, in the alarms' namespace. */
@@ -27,13 +29,18 @@ const VERB_ORDER: Verb[] = ['get', 'list', 'watch', 'create', 'update', 'patch',
 export function permissionsOf(definition: FunctionDefinition): Rights {
   const watched = (definition.watches ?? []).map((watch) => watch.kind);
   const declared = definition.permissions ?? [];
+  const namespaces = new Set(declared.flatMap(({ namespace }) => namespace ?? []));
   return {
     objects: toRules([
       { kind: definition.for, verbs: definition.finalizer ? ['get', 'list', 'patch'] : ['get', 'list'] },
       ...watched.map((kind): Permission => ({ kind, verbs: ['get'] })),
-      ...declared.filter((permission) => !permission.in),
+      ...declared.filter((permission) => !permission.in && !permission.namespace),
       { kind: Event, verbs: ['get', 'create'] },
     ]),
+    confined: [...namespaces].map((namespace) => ({
+      namespace,
+      rules: toRules(declared.filter((permission) => permission.namespace === namespace)),
+    })),
     others: toRules(declared.filter((permission) => permission.in)),
     alarms: toRules([{ kind: PingSource, verbs: ['get', 'list', 'create', 'patch', 'delete'] }]),
     source: toRules([definition.for, ...watched].map((kind) => ({ kind, verbs: ['get', 'list', 'watch'] }))),

@@ -18,8 +18,11 @@ export async function installAccount(
   definition: FunctionDefinition,
   namespace = 'zeroloop',
 ): Promise<ServiceAccount> {
-  await plane.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } });
-  await installRbac(plane, rbacOf(definition, { namespace }));
+  const manifests = rbacOf(definition, { namespace });
+  for (const name of new Set(manifests.flatMap(({ metadata }) => metadata.namespace ?? []))) {
+    await plane.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+  }
+  await installRbac(plane, manifests);
   return { name: definition.name, namespace };
 }
 

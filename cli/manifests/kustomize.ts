@@ -5,7 +5,7 @@ import { baseOf } from './base.ts';
 import { installJob } from './install-job.ts';
 import { DEFAULT_NAMESPACE, type InstallOptions, SHARED_NAME } from './manifest.ts';
 import { rbacOf, sourceRbacOf } from './rbac.ts';
-import { mayNeedRelay, relayDeployment, remoteRbacOf } from './relay.ts';
+import { relayDeployment, remoteRbacOf } from './relay.ts';
 import { servingOf } from './service.ts';
 import { resourcesOf } from './source.ts';
 
@@ -22,7 +22,10 @@ const LOCAL_CONFIG = 'config.kubernetes.io/local-config';
 /** Every file of knative/. */
 export function kustomizeTree(definitions: FunctionDefinition[]): Files {
   refuseSharedKinds(definitions);
-  const components = [...definitions.map(watchedComponent), ...definitions.filter(mayNeedRelay).map(relayedComponent)];
+  const components = [
+    ...definitions.map(watchedComponent),
+    ...definitions.filter(({ relayable }) => relayable).map(relayedComponent),
+  ];
   return Object.assign(allInOne(definitions), base(), ...components);
 }
 

@@ -43,6 +43,7 @@ export function rbacOf(definition: FunctionDefinition, options: Options = {}): M
     accountOf(holder),
     ...grant({ scope: 'ClusterRole', name: roleName(holder), rules: [...objects, ...others], ...holder }),
     ...grant({ scope: 'Role', name: `${definition.name}:alarms`, rules: alarms, ...holder }),
+    ...confinedGrants(definition, holder),
     ...(definition.workloads ? workloadGrant(holder) : []),
   ];
 }
@@ -56,6 +57,7 @@ export function objectsRbacOf(definition: FunctionDefinition, options: Options &
   return [
     accountOf(holder),
     ...grant({ scope: within ? 'Role' : 'ClusterRole', name: roleName(holder, 'objects'), rules, within, ...holder }),
+    ...confinedGrants(definition, holder),
     ...(workloads && !workloads.in ? workloadGrant(holder) : []),
   ];
 }
@@ -140,6 +142,12 @@ export function grant({ scope, name, rules, account, namespace, within = namespa
       subjects: [{ kind: 'ServiceAccount', name: account, namespace }],
     },
   ];
+}
+
+function confinedGrants(definition: FunctionDefinition, holder: Holder): Manifest[] {
+  return permissionsOf(definition).confined.flatMap(({ namespace: within, rules }) =>
+    grant({ scope: 'Role', name: roleName(holder, within), rules, within, ...holder }),
+  );
 }
 
 /** Apart from the fixed rights, so that an operator can replace it without losing those. */

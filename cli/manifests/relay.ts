@@ -14,14 +14,6 @@ export interface ObjectsAccess {
   volumes: object[];
 }
 
-/**
- * Whether knative/ offers a relay for it. A function that only creates objects beside its own serves an operator
- * that runs in that cluster, where Knative can run too.
- */
-export function mayNeedRelay({ clusters = [], permissions = [] }: FunctionDefinition): boolean {
-  return clusters.length > 0 || !permissions.some(({ verbs }) => verbs.includes('create'));
-}
-
 /** From the Secret `<function>-objects`, so that the relay and the function cannot disagree. */
 export function objectsAccessOf(definition: FunctionDefinition): ObjectsAccess {
   const secret = `${definition.name}-objects`;

@@ -5,6 +5,7 @@ import { Cluster, Remedy } from './kinds.ts';
 export default defineFunction({
   name: 'remedy',
   for: Cluster,
+  relayable: true,
   // An event does not say which Clusters a Remedy used to select, so every Cluster is compared.
   watches: [watch(Remedy.unchecked, () => 'sweep')],
   permissions: [

@@ -7,6 +7,7 @@ import { clearAbandoned, tearDown, worksOnRecord } from './teardown.ts';
 export default defineFunction({
   name: 'work',
   for: Work,
+  relayable: true,
   permissions: [
     { kind: Work, subresource: 'status', verbs: ['patch'] },
     { in: Spoke, kind: AppliedWork, verbs: ['get', 'list', 'create', 'patch', 'delete'] },

@@ -11,6 +11,8 @@ export interface ListOptions {
 export interface WriteOptions {
   /** Who owns the written fields in `managedFields`. Default: `zeroloop`. */
   fieldManager?: string;
+  /** The server checks the write and answers as if it were done, but stores nothing. */
+  dryRun?: boolean;
 }
 
 export interface ApplyOptions extends WriteOptions {
@@ -23,6 +25,14 @@ export interface DeleteOptions {
   ifUnchanged?: boolean;
   /** Default: `Background`. */
   propagation?: 'Background' | 'Foreground' | 'Orphan';
+}
+
+export interface ServerVersion {
+  major: string;
+  /** Some vendors append a `+`. */
+  minor: string;
+  gitVersion: string;
+  platform: string;
 }
 
 /**
@@ -58,4 +68,6 @@ export interface Api {
    * in no version of the group.
    */
   discover(name: KindName, options?: { anyVersion?: boolean }): Promise<Kind | undefined>;
+  /** What the server says at `/version`. */
+  version(): Promise<ServerVersion>;
 }

@@ -1,4 +1,4 @@
-import type { Api, ApplyOptions, DeleteOptions, ListOptions, WriteOptions } from './api.ts';
+import type { Api, ApplyOptions, DeleteOptions, ListOptions, ServerVersion, WriteOptions } from './api.ts';
 import { checkObject } from './check.ts';
 import type { ApiRequest, Cluster } from './cluster.ts';
 import { discover, discoverInGroup, forgetDiscovery, type KindName } from './discovery.ts';
@@ -90,16 +90,20 @@ export class Client implements Api {
     return { items, next: list.metadata?.continue || undefined };
   }
 
-  create<T extends KubeObject>(kind: Kind<T>, object: NewObject, { fieldManager }: WriteOptions = {}): Promise<T> {
+  create<T extends KubeObject>(kind: Kind<T>, object: NewObject, options: WriteOptions = {}): Promise<T> {
     const { name, namespace } = object.metadata;
     const body = { ...object, apiVersion: kind.apiVersion, kind: kind.kind };
-    return this.#write({ verb: 'create', kind, namespace, name, body, query: { fieldManager } });
+    return this.#write({ verb: 'create', kind, namespace, name, body, query: queryOf(options) });
   }
 
   apply<T extends KubeObject>(kind: Kind<T>, object: NewObject, options: ApplyOptions = {}): Promise<T> {
     const { name, namespace, resourceVersion } = object.metadata;
     const body = { ...object, apiVersion: kind.apiVersion, kind: kind.kind };
-    const query = { fieldManager: options.fieldManager ?? 'zeroloop', force: options.force ? 'true' : undefined };
+    const query = {
+      ...queryOf(options),
+      fieldManager: options.fieldManager ?? 'zeroloop',
+      force: options.force ? 'true' : undefined,
+    };
     const isChange = (answer: T): boolean => answer.metadata.resourceVersion !== resourceVersion;
     return this.#write({ verb: 'apply', kind, namespace, name, body, query }, isChange);
   }
@@ -108,13 +112,12 @@ export class Client implements Api {
     return (anyVersion ? discoverInGroup : discover)(this.#options.cluster, name, this.#options.signal);
   }
 
-  patch<T extends KubeObject>(
-    kind: Kind<T>,
-    read: T,
-    changes: object,
-    { fieldManager }: WriteOptions = {},
-  ): Promise<T> {
-    return this.#patch(kind, read, changes, { query: { fieldManager } });
+  async version(): Promise<ServerVersion> {
+    return (await this.#options.cluster.describe('/version', this.#options.signal)) as ServerVersion;
+  }
+
+  patch<T extends KubeObject>(kind: Kind<T>, read: T, changes: object, options: WriteOptions = {}): Promise<T> {
+    return this.#patch(kind, read, changes, { query: queryOf(options) });
   }
 
   patchStatus<T extends KubeObject>(kind: Kind<T>, read: T, status: object): Promise<T> {
@@ -159,7 +162,8 @@ export class Client implements Api {
     // The server, too, should give up on a write that it cannot finish in time.
     const timeout = deadline && `${Math.max(1, deadline.getTime() - Date.now())}ms`;
     const answer = await this.#send<T>({ ...request, query: { ...request.query, timeout } });
-    if (isChange?.(answer) ?? true) onWrite?.({ verb: request.verb, ...refTo(request.kind, request) });
+    if (!request.query?.dryRun && (isChange?.(answer) ?? true))
+      onWrite?.({ verb: request.verb, ...refTo(request.kind, request) });
     return answer;
   }
 
@@ -175,6 +179,10 @@ export class Client implements Api {
       throw error;
     }
   }
+}
+
+function queryOf({ fieldManager, dryRun }: WriteOptions): Record<string, string | undefined> {
+  return { fieldManager, dryRun: dryRun ? 'All' : undefined };
 }
 
 function isAbsent(error: unknown, name: string): boolean {

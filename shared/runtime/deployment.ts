@@ -7,6 +7,7 @@ import { connectTo } from '../connection/transport.ts';
 import type { FunctionDefinition } from '../function.ts';
 import type { OtherCluster } from '../setup.ts';
 import { type Environment, readConfig } from './config.ts';
+import { remoteClusters } from './remote-clusters.ts';
 import type { Deployment } from './run.ts';
 
 const POD_NAMESPACE_FILE = '/var/run/secrets/kubernetes.io/serviceaccount/namespace';
@@ -35,7 +36,7 @@ export function openDeployment(definition: FunctionDefinition, env: Environment)
   });
   if (problem) throw new Error(problem);
   const others = new Map([...connections].map(([other, connection]) => [other, httpCluster(connection)]));
-  return { definition, config, objects: httpCluster(objects), others, alarms };
+  return { definition, config, objects: httpCluster(objects), others, connect: remoteClusters(), alarms };
 }
 
 function connectBy(env: Environment, variable: string, impersonateUser?: string): Connection {

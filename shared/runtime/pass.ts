@@ -64,13 +64,13 @@ async function runRound(run: Run, ref: ObjectRef, alarm: SeenAlarm | undefined):
 }
 
 async function decide(run: Run, ref: ObjectRef, object: KubeObject | undefined): Promise<Verdict> {
-  const { definition, config } = run;
+  const { definition } = run;
   const context = run.context();
   if (!object) {
     await definition.gone?.(ref, context);
     return { outcome: 'gone', reason: 'it does not exist' };
   }
-  const exclusion = exclusionOf(config, object);
+  const exclusion = exclusionOf(run, object);
   if (exclusion) return { outcome: 'ignored', reason: exclusion };
 
   const outcome = await callFunction(run, object, context).catch(async (error: unknown): Promise<Outcome> => {

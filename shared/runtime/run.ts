@@ -4,7 +4,7 @@ import { type Client, createApi, type Write } from '../api/client.ts';
 import type { Cluster } from '../api/cluster.ts';
 import { ApiError } from '../api/errors.ts';
 import type { ObjectRef } from '../api/kind.ts';
-import type { Context, FunctionDefinition } from '../function.ts';
+import type { ClusterAccess, Context, FunctionDefinition } from '../function.ts';
 import { StartAgain } from '../outcome.ts';
 import { eventRecorder } from '../protocols/events.ts';
 import type { OtherCluster, Setting } from '../setup.ts';
@@ -17,6 +17,7 @@ export interface Deployment {
   config: Config;
   objects: Cluster;
   others: Map<OtherCluster, Cluster>;
+  connect(access: ClusterAccess): Cluster;
   /** Where alarms live. Absent when they have nowhere to ring. */
   alarms: { cluster: Cluster; namespace: string } | undefined;
 }
@@ -40,7 +41,7 @@ export interface Trace {
 }
 
 /** A stretch of work under one deadline. */
-export interface Run extends Omit<Deployment, 'objects' | 'others' | 'alarms'> {
+export interface Run extends Omit<Deployment, 'objects' | 'others' | 'connect' | 'alarms'> {
   api: Client;
   alarms: AlarmStore | undefined;
   /** A context whose `now` is this moment. */
@@ -93,7 +94,8 @@ export function backOff(now: Date, since: Date, firstDelayMs: number, { sweepPer
   return new Date(now.getTime() + Math.min(Math.max(age, firstDelayMs), sweepPeriodMs));
 }
 
-function startRun({ definition, config, objects, others, alarms }: Deployment, trace: Trace, signal: AbortSignal): Run {
+function startRun(deployment: Deployment, trace: Trace, signal: AbortSignal): Run {
+  const { definition, config, objects, others, alarms } = deployment;
   const deadline = new Date(Date.now() + config.deadlineMs);
   const open = (cluster: Cluster): Client =>
     createApi({ cluster, signal, deadline, onWrite: (write) => trace.writes.push(write) });
@@ -115,6 +117,7 @@ function startRun({ definition, config, objects, others, alarms }: Deployment, t
         settings: { timezone, deadlineMs },
         setting: <T>(setting: Setting<T>): T => declared(config.own, setting) as T,
         cluster: (cluster) => open(declared(others, cluster)),
+        connect: (access) => open(deployment.connect(access)),
         events: eventRecorder(api, definition.reportsAs ?? definition.name, warn),
         retryAt: (since, firstDelayMs) => backOff(now, since, firstDelayMs, config),
         warn,

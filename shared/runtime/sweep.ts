@@ -43,7 +43,7 @@ export async function sweepStep(run: Run, cursor: Cursor): Promise<SweepStep> {
   const isMalformed = (object: KubeObject): boolean =>
     definition.for.schema !== undefined && check(definition.for.schema, object).problem !== undefined;
   const keys = items
-    .filter((object) => !exclusionOf(config, object))
+    .filter((object) => !exclusionOf(run, object))
     .filter((object) => !definition.sweep?.needsPass || isMalformed(object) || needsPass(object))
     .map(({ metadata: { name, namespace } }) => ({ name, namespace }));
   const reached = [after, ...items.map(({ metadata }) => keyText(metadata))].sort().at(-1);

@@ -5,7 +5,6 @@ import { bundleProgram } from '../../cli/build/bundle.ts';
 import { realCrds, startChild } from '../../cli/cluster/index.ts';
 import { request } from '../../cli/cluster/requests.ts';
 import { builtInFunctions } from '../../cli/functions.ts';
-import { mayNeedRelay } from '../../cli/manifests/relay.ts';
 import { eventually, startCluster, startSink } from '../../cli/testing/index.ts';
 import { defineKind } from '../../shared/index.ts';
 import { karmadaOn, source as remedy } from '../remedy/fixtures.ts';
@@ -46,7 +45,7 @@ const withRelays = () =>
   overlay({
     resources: ['base'],
     components: builtInFunctions.map(
-      ({ definition }) => `components/${definition.name}${mayNeedRelay(definition) ? '-relay' : ''}`,
+      ({ definition }) => `components/${definition.name}${definition.relayable ? '-relay' : ''}`,
     ),
   });
 

@@ -1,14 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { builtInFunctions } from '../../cli/functions.ts';
-import { mayNeedRelay } from '../../cli/manifests/relay.ts';
 import { resourcesOf } from '../../cli/manifests/source.ts';
 import { filtersOf, passes } from '../../cli/manifests/trigger.ts';
 import { permissionsOf } from '../../shared/permissions.ts';
 import { kustomize, ofKind, overlay } from './kustomize.ts';
 
 const definitions = builtInFunctions.map(({ definition }) => definition);
-const relayable = definitions.filter(mayNeedRelay);
+const relayable = definitions.filter((definition) => definition.relayable);
 const install = (names) =>
   kustomize(overlay({ resources: ['base'], components: names.map((name) => `components/${name}`) }));
 

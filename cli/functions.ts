@@ -1,4 +1,5 @@
 import { fileURLToPath } from 'node:url';
+import application from '../functions/application/index.ts';
 import chaosSchedule from '../functions/chaos-schedule/index.ts';
 import inspectPlan from '../functions/inspect-plan/index.ts';
 import remedy from '../functions/remedy/index.ts';
@@ -11,7 +12,9 @@ export interface FunctionSource {
   entry: string;
 }
 
-export const builtInFunctions: FunctionSource[] = [chaosSchedule, inspectPlan, remedy, work].map((definition) => ({
-  definition,
-  entry: fileURLToPath(new URL(`../functions/${definition.name}/index.ts`, import.meta.url)),
-}));
+export const builtInFunctions: FunctionSource[] = [application, chaosSchedule, inspectPlan, remedy, work].map(
+  (definition) => ({
+    definition,
+    entry: fileURLToPath(new URL(`../functions/${definition.name}/index.ts`, import.meta.url)),
+  }),
+);

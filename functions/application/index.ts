@@ -1,0 +1,30 @@
+import { defineFunction } from 'zeroloop';
+import { clusterPermissions, clusterSettings } from './clusters/index.ts';
+import { cueSettings } from './cue/index.ts';
+import { definitionPermissions, systemNamespace } from './definitions/index.ts';
+import { cleanUp } from './deletion.ts';
+import { Application } from './kinds.ts';
+import { reconcile } from './reconcile.ts';
+import { trackingPermissions } from './tracking/index.ts';
+import { watches } from './watches.ts';
+
+export default defineFunction({
+  name: 'application',
+  for: Application,
+  watches,
+  permissions: [
+    { kind: Application, subresource: 'status', verbs: ['patch'] },
+    ...definitionPermissions,
+    ...trackingPermissions,
+    ...clusterPermissions,
+  ],
+  workloads: {},
+  settings: [systemNamespace, ...cueSettings, ...clusterSettings],
+  ignores({ labels, annotations }): string | undefined {
+    if (labels?.['controller.core.oam.dev/pause'] === 'true') return 'paused by controller.core.oam.dev/pause';
+    const isForAnother = annotations?.['app.oam.dev/controller-version-require'];
+    return isForAnother ? 'app.oam.dev/controller-version-require asks for another controller' : undefined;
+  },
+  reconcile,
+  finalizer: { name: 'app.oam.dev/resource-tracker-finalizer', cleanUp },
+});

@@ -1,0 +1,141 @@
+import { type Context, type Outcome, stalled, wakeAt } from 'zeroloop';
+import { openClusters } from './clusters/index.ts';
+import { openCue } from './cue/index.ts';
+import { openDispatcher } from './dispatch/index.ts';
+import { describe, isOutage, rethrowIfLostRace } from './errors.ts';
+import type { App } from './kinds.ts';
+import { ApplicationError, LOCAL, type RenderedObject, type Revision } from './model.ts';
+import { type Parsed, parse, Refusal } from './parse.ts';
+import { renderPolicies } from './rendering/index.ts';
+import { conditionOf, notMet, type PassStage, passedUpTo, saveStatus, sinceOf, statusOf, stoppedAt } from './status.ts';
+import { openTrackers, resolveRevision } from './tracking/index.ts';
+import { upkeep } from './upkeep.ts';
+import { NOT_YET, unfinishedVerdict } from './verdict.ts';
+import { newRun, type WorkflowStatus } from './workflow/engine.ts';
+import { runWorkflow } from './workflow/index.ts';
+
+const FIRST_RETRY_MS = 5000;
+const PHASES: Record<PassStage, string> = {
+  Parsed: 'rendering',
+  Revision: 'rendering',
+  Policy: 'generatingPolicy',
+  Render: 'rendering',
+  Workflow: 'runningWorkflow',
+};
+
+interface Pass {
+  /** As last written. */
+  app: App;
+  /** Where an error is reported. */
+  stage: PassStage;
+  context: Context;
+}
+
+export async function reconcile(app: App, context: Context): Promise<Outcome> {
+  const pass: Pass = { app, stage: 'Parsed', context };
+  try {
+    return await runStages(pass);
+  } catch (error) {
+    rethrowIfLostRace(error);
+    if (isOutage(error)) throw error;
+    return reportError(pass, error);
+  }
+}
+
+async function runStages(pass: Pass): Promise<Outcome> {
+  const { app, context } = pass;
+  const parsed = await parse(app, context);
+
+  pass.stage = 'Revision';
+  const trackers = await openTrackers(app, context);
+  const stored = await resolveRevision(app, parsed.definitions, context);
+  const { revision, definitions } = stored;
+  const run = await currentRun(pass, parsed, revision, trackers.hasCurrent);
+  await trackers.begin(revision);
+
+  const clusters = openClusters(context);
+  const dispatcher = openDispatcher({ app, context, clusters, trackers });
+  const { isTracked, trackedName } = trackers;
+  const tools = { app, revision, definitions, clusters, cue: openCue(context), dispatcher, isTracked, trackedName };
+
+  pass.stage = 'Policy';
+  if (parsed.policies.custom.length > 0) {
+    const objects = (await renderPolicies(parsed.policies.custom, tools)).map(
+      (manifest): RenderedObject => ({
+        manifest,
+        cluster: manifest.metadata.labels?.['app.oam.dev/cluster'] || LOCAL,
+        stage: 'DefaultDispatch',
+      }),
+    );
+    await dispatcher.dispatch('policy', objects);
+  }
+
+  pass.stage = 'Workflow';
+  const old = statusOf(pass.app);
+  const drift = run.status === 'succeeded' ? await dispatcher.repairDrift() : undefined;
+  const advanced = await runWorkflow(parsed.workflow, { run, services: old.services ?? [] }, tools, context);
+  const hasSucceeded = advanced.run.status === 'succeeded';
+  if (advanced.run.finished) await stored.finish(hasSucceeded, advanced.run);
+  const verdict = hasSucceeded
+    ? await upkeep({ app: pass.app, context, clusters, trackers, drift, trimRevisions: stored.trim }, advanced)
+    : unfinishedVerdict(advanced, context);
+
+  pass.app = await saveStatus(
+    pass.app,
+    {
+      status: verdict.phase,
+      conditions: verdict.conditions,
+      latestRevision: revision,
+      workflow: advanced.run,
+      services: advanced.services,
+      appliedResources: dispatcher.applied(old.appliedResources ?? []),
+    },
+    context,
+  );
+  if (hasSucceeded && !run.finished) await context.events.normal(app, 'Deployed', `deployed ${revision.name}`);
+  const failure = conditionOf(pass.app, 'Ready');
+  if (verdict.warning && failure?.message) await context.events.warning(app, verdict.warning, failure.message);
+  return verdict.outcome(pass.app);
+}
+
+/**
+ * A generation without a tracker has applied nothing, even if its spec is back to that of the finished run. The new run
+ * is stored before the tracker is made: an empty tracker beside a run that had succeeded would have everything collected.
+ */
+async function currentRun(
+  pass: Pass,
+  { workflow }: Parsed,
+  revision: Revision,
+  hasTracker: boolean,
+): Promise<WorkflowStatus> {
+  const old = statusOf(pass.app).workflow;
+  const isUntouched = !old?.finished && !old?.steps?.length;
+  if (old?.appRevision === revision.name && (hasTracker || isUntouched)) return old;
+
+  const run = newRun(workflow, revision.name, pass.context.now);
+  const conditions = [...passedUpTo('Policy'), notMet('Workflow', ...NOT_YET), notMet('Ready', ...NOT_YET)];
+  pass.app = await saveStatus(
+    pass.app,
+    {
+      status: 'runningWorkflow',
+      conditions,
+      latestRevision: revision,
+      workflow: run,
+      services: [],
+      appliedResources: [],
+    },
+    pass.context,
+  );
+  return run;
+}
+
+async function reportError({ app, stage, context }: Pass, error: unknown): Promise<Outcome> {
+  const reason = error instanceof Refusal ? 'Unsupported' : undefined;
+  const conditions = stoppedAt(stage, describe(error), reason);
+  const saved = await saveStatus(app, { status: PHASES[stage], conditions }, context);
+  const message = conditionOf(saved, stage)?.message ?? '';
+  // Parsing reads only the spec and the definitions, and a change to either wakes us.
+  if (stage === 'Parsed' && error instanceof ApplicationError) return stalled(message, reason ?? 'FailedParse');
+  await context.events.warning(app, 'FailedApply', message);
+  return wakeAt(context.retryAt(sinceOf(saved, stage, context.now), FIRST_RETRY_MS), message);
+}

@@ -1,0 +1,60 @@
+import { type Context, defineKind, type Kind, type KubeObject, type ObjectKey, watch } from 'zeroloop';
+import { ComponentDefinition, PolicyDefinition, TraitDefinition } from './definitions/index.ts';
+import { Application, ResourceTracker } from './kinds.ts';
+import { LOCAL } from './model.ts';
+import { conditionOf, statusOf } from './status.ts';
+
+const NAME_LABEL = 'app.oam.dev/name';
+const NAMESPACE_LABEL = 'app.oam.dev/namespace';
+
+const WORKLOADS = [
+  { apiVersion: 'apps/v1', kind: 'Deployment', plural: 'deployments' },
+  { apiVersion: 'apps/v1', kind: 'StatefulSet', plural: 'statefulsets' },
+  { apiVersion: 'apps/v1', kind: 'DaemonSet', plural: 'daemonsets' },
+  { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs' },
+].map((names) => defineKind({ ...names, namespaced: true }));
+
+export const watches = [
+  ...WORKLOADS.map((kind) =>
+    watch(
+      kind,
+      ({ key, object }, context) => labelledOwner(object) ?? find(context, (app) => hasApplied(app, kind, key)),
+      { withLabel: NAME_LABEL },
+    ),
+  ),
+  watch(ResourceTracker, ({ key, object }, context) => {
+    if (object) return object.metadata.deletionTimestamp ? labelledOwner(object) : undefined;
+    return find(
+      context,
+      ({ metadata }) => key.name === `${metadata.name}-v${metadata.generation}-${metadata.namespace}`,
+    );
+  }),
+  // An Application that names a missing definition is not retried, and is often applied just before it.
+  ...[ComponentDefinition, TraitDefinition, PolicyDefinition].map((kind) =>
+    watch(kind.unchecked, ({ object }, context) =>
+      object ? find(context, (app) => conditionOf(app, 'Parsed')?.status === 'False') : undefined,
+    ),
+  ),
+];
+
+function labelledOwner(object: KubeObject | undefined): ObjectKey | undefined {
+  const { [NAME_LABEL]: name, [NAMESPACE_LABEL]: namespace } = object?.metadata.labels ?? {};
+  return name && namespace ? { name, namespace } : undefined;
+}
+
+function hasApplied(app: KubeObject, { kind }: Kind, { name, namespace }: ObjectKey): boolean {
+  return (statusOf(app).appliedResources ?? []).some(
+    (ref) => ref.kind === kind && ref.name === name && ref.namespace === namespace && (ref.cluster || LOCAL) === LOCAL,
+  );
+}
+
+async function find(
+  { api }: Context,
+  isConcerned: (app: KubeObject) => boolean,
+): Promise<ObjectKey | ObjectKey[] | undefined> {
+  const found: ObjectKey[] = [];
+  for await (const app of api.each(Application.unchecked)) {
+    if (isConcerned(app)) found.push({ name: app.metadata.name, namespace: app.metadata.namespace });
+  }
+  return found.length > 1 ? found : found[0];
+}

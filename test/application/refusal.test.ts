@@ -1,0 +1,156 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ApplicationRevision, ResourceTracker } from '../../functions/application/kinds.ts';
+import { app, application, ConfigMap, conditionOf, define, keyOf, readApp, settle, startWorld } from './fixtures.ts';
+
+let cluster;
+let fn;
+beforeAll(async () => {
+  cluster = await startWorld();
+  fn = await cluster.run(application);
+});
+afterAll(() => cluster?.stop());
+
+const note = (name, more = {}) => ({ name, type: 'note', ...more });
+const labelled = (kind, name) => cluster.api.list(kind, { labels: { 'app.oam.dev/name': name } });
+const remove = (name) => cluster.kubectl('delete', 'application', name, '--wait=false');
+
+async function expectNothingWritten(name) {
+  for (const kind of [ConfigMap, ResourceTracker, ApplicationRevision]) expect(await labelled(kind, name)).toEqual([]);
+}
+
+test('every feature that we lack is named by its path, once, before anything is written', async () => {
+  await cluster.apply(define('Component', 'chart', 'import "vela/helm"\noutput: helm.#Render', {}, 'default'));
+  const spec = {
+    components: [
+      note('plain'),
+      note('piped', { inputs: [{ from: 'x' }], traits: [{ type: 'copies@v2' }] }),
+      { name: 'packaged', type: 'chart' },
+      { name: 'borrowed', type: 'ref-objects' },
+    ],
+    policies: [{ name: 'keep', type: 'garbage-collect', properties: {} }],
+    workflow: {
+      steps: [
+        { name: 'first', type: 'apply-component', properties: { component: 'plain' }, timeout: '1m' },
+        { name: 'second', type: 'deploy', properties: { auto: false, policies: ['elsewhere'] } },
+        { name: 'third', type: 'notification' },
+      ],
+    },
+  };
+  const annotations = { 'app.oam.dev/publishVersion': 'one', 'app.oam.dev/service-account-name': 'limited' };
+  await cluster.apply(app('lacking', spec, { annotations }));
+
+  const result = await settle(fn, 'lacking');
+  expect(result.outcome).toBe('stalled');
+  expect(result.wakeAt).toBeUndefined();
+  const refused = await readApp(cluster, 'lacking');
+  expect(refused.status.status).toBe('rendering');
+  for (const type of ['Parsed', 'Ready']) {
+    expect(conditionOf(refused, type)).toMatchObject({ status: 'False', reason: 'Unsupported' });
+  }
+  for (const part of [
+    'metadata.annotations[app.oam.dev/publishVersion]',
+    'metadata.annotations[app.oam.dev/service-account-name]',
+    'spec.components[1].inputs',
+    'spec.components[1].traits[0].type: copies@v2',
+    'spec.components[2].type: chart',
+    'spec.components[3].type: ref-objects',
+    'spec.policies[0].type: garbage-collect',
+    'spec.workflow.steps[0].timeout',
+    'spec.workflow.steps[1].properties.auto',
+    'spec.workflow.steps[1].properties.policies[0]',
+    'spec.workflow.steps[2].type: notification',
+  ]) {
+    expect(conditionOf(refused, 'Ready').message).toContain(part);
+  }
+  await expectNothingWritten('lacking');
+  const events = await cluster.kubectl('get', 'events', '--field-selector=involvedObject.name=lacking', '-o', 'name');
+  expect(events.trim().split('\n')).toHaveLength(1);
+
+  await remove('lacking');
+  expect((await settle(fn, 'lacking')).outcome).toBe('gone');
+});
+
+test('a refused update leaves what is deployed, and the Application can still be deleted', async () => {
+  await cluster.apply(app('updated', { components: [note('kept')] }));
+  await settle(fn, 'updated');
+  await cluster.apply(app('updated', { components: [], workflow: { steps: [{ name: 's', type: 'suspend' }] } }));
+  expect((await settle(fn, 'updated')).outcome).toBe('stalled');
+  expect(await labelled(ConfigMap, 'updated')).toHaveLength(1);
+
+  await remove('updated');
+  expect((await settle(fn, 'updated')).outcome).toBe('gone');
+  await expectNothingWritten('updated');
+});
+
+test.each(['garbage-collect', 'shared-resource'])(
+  'a %s policy holds the deletion until it is removed',
+  async (type) => {
+    const components = [note(type)];
+    await cluster.apply(app(type, { components }));
+    await settle(fn, type);
+    await cluster.apply(app(type, { components, policies: [{ name: 'protect', type, properties: {} }] }));
+    await remove(type);
+    expect(await settle(fn, type)).toMatchObject({
+      outcome: 'stalled',
+      reason: expect.stringContaining('spec.policies[0]'),
+    });
+    expect((await readApp(cluster, type)).status.status).toBe('deleting');
+    expect(await labelled(ConfigMap, type)).toHaveLength(1);
+
+    await cluster.apply(app(type, { components }));
+    expect((await settle(fn, type)).outcome).toBe('gone');
+    await expectNothingWritten(type);
+  },
+);
+
+test.each([
+  ['unknown-type', { components: [{ name: 'web', type: 'webservise' }] }, /"web".*components\[0\]\.type.*webservise/],
+  ['cycle', { components: [note('a', { dependsOn: ['b'] }), note('b', { dependsOn: ['a'] })] }, /a -> b -> a/],
+  [
+    'misspelt-policy',
+    { components: [note('a')], policies: [{ name: 'p', type: 'topology', properties: { cluster: 'local' } }] },
+    /spec\.policies\[0\]\.properties: unknown field cluster/,
+  ],
+])('%s is reported before anything is written, and clears when mended', async (name, spec, message) => {
+  await cluster.apply(app(name, spec));
+  expect((await settle(fn, name)).outcome).toBe('stalled');
+  const stalled = await readApp(cluster, name);
+  expect(conditionOf(stalled, 'Parsed')).toMatchObject({ status: 'False', message: expect.stringMatching(message) });
+  await expectNothingWritten(name);
+
+  await cluster.apply(app(name, { components: [note(name)] }));
+  expect((await settle(fn, name)).outcome).toBe('done');
+  expect((await readApp(cluster, name)).status.conditions.map(({ status }) => status)).toEqual(Array(6).fill('True'));
+});
+
+test('a wrong property is shown with the names of its component and field, and deletes nothing', async () => {
+  await cluster.apply(app('typo', { components: [note('stays'), note('dropped')] }));
+  await settle(fn, 'typo');
+  await cluster.apply(app('typo', { components: [note('stays', { properties: { text: 7 } })] }));
+  expect((await fn.reconcile(keyOf('typo'))).body.outcome).toBe('waiting');
+
+  const failing = await readApp(cluster, 'typo');
+  expect(conditionOf(failing, 'Ready')).toMatchObject({
+    status: 'False',
+    reason: 'ReconcileError',
+    message: expect.stringMatching(/component "stays".*text/),
+  });
+  expect((await labelled(ConfigMap, 'typo')).map(({ data }) => data.text)).toEqual(['hello', 'hello']);
+});
+
+test('a kind that the function may not write shows the 403 in its step', async () => {
+  const template = 'output: {apiVersion: "rbac.authorization.k8s.io/v1", kind: "Role"}';
+  await cluster.apply(define('Component', 'role', template, {}, 'default'));
+  await cluster.apply(app('forbidden', { components: [{ name: 'reader', type: 'role' }] }));
+  await fn.reconcile(keyOf('forbidden'));
+  const [step] = (await readApp(cluster, 'forbidden')).status.workflow.steps;
+  expect(step).toMatchObject({ phase: 'failed', message: expect.stringMatching(/reader.*forbidden/) });
+});
+
+test.each([
+  ['paused', { labels: { 'controller.core.oam.dev/pause': 'true' } }],
+  ['pinned', { annotations: { 'app.oam.dev/controller-version-require': 'v1.9.0' } }],
+])('a %s Application is left alone', async (name, metadata) => {
+  await cluster.apply(app(name, { components: [note(name)] }, metadata));
+  expect((await fn.reconcile(keyOf(name))).body).toMatchObject({ outcome: 'ignored', writes: [] });
+});

@@ -2,7 +2,7 @@ import { isRecord } from 'zeroloop';
 import type { Program } from './program.ts';
 import type { Item } from './types.ts';
 
-const PREFIX = /^(?:zl_t|zl_out\.zl_r)(\d+)(?:\.|: )/;
+const PREFIX = /^(?:_zl_t|zl_r)(\d+)(?:\.|: )/;
 const VALUE = /#*(?:"""|''').*|"(?:[^"\\]|\\.)*(?:"|$)|'(?:[^'\\]|\\.)*'|`[^`]*`|(?<![\w.])-?\d+(?:\.\d+)?/g;
 const SHOWN = 3;
 
@@ -38,10 +38,11 @@ export function describe(complaints: Complaint[], item: Item): string {
   const telling = complaints.filter(({ text }) => !/\d+ errors in empty disjunction/.test(text));
   const texts = (telling.length > 0 ? telling : complaints).map(({ text, line }) => {
     const [, path = '', rest = ''] = /^((?:[^\s":]|"[^"]*")+: )?(.*)$/s.exec(text) ?? [];
-    const hidden = rest.replace(VALUE, (value) => (isHarmless(value, item.template) ? value : '…'));
+    const isName = /^reference "[\w$#]+" not found$/.test(rest);
+    const hidden = isName ? rest : rest.replace(VALUE, (value) => (isHarmless(value, item.template) ? value : '…'));
     const safe = secrets.reduce((so, secret) => so.replaceAll(secret, '…'), path + hidden);
     const where = line && !path.startsWith('parameter') ? ` (template line ${line})` : '';
-    return safe.replace(/\bzl_t\d+\./g, '').slice(0, 300) + where;
+    return safe.replace(/\b_zl_t\d+\./g, '').slice(0, 300) + where;
   });
   const distinct = [...new Set(texts)];
   const more = distinct.length > SHOWN ? `; and ${distinct.length - SHOWN} more` : '';

@@ -2,9 +2,6 @@ import { pruned, toCue } from './data.ts';
 import { type Template, withPatchMarks } from './template.ts';
 import type { Query } from './types.ts';
 
-/** The field that is exported. It holds each answer as `zl_r<position>`, from the struct `zl_t<position>`. */
-export const RESULT = 'zl_out';
-
 export interface Part {
   query: Query;
   template: Template;
@@ -16,6 +13,10 @@ export interface Program {
   spans: { first: number; last: number }[];
 }
 
+/**
+ * Each template is the hidden struct `_zl_t<position>`, and its answer the field `zl_r<position>`. The whole is exported:
+ * asked for one expression (`-e`), cue overlooks a wrong property that the answer only tests for existence.
+ */
 export function assemble(parts: Part[]): Program {
   const packages = new Map<string, string>();
   const aliasOf = (path: string): string => {
@@ -29,19 +30,19 @@ export function assemble(parts: Part[]): Program {
     const bindings = template.imports
       .filter(({ name }) => new RegExp(`(?<![\\w.])${name}\\.`).test(template.code))
       .map(({ name, path }) => `let ${name} = ${aliasOf(path)}`);
-    const selection = query.select(`zl_t${position}`).replaceAll('\n', ' ');
+    const selection = query.select(`_zl_t${position}`).replaceAll('\n', ' ');
     const body = withPatchMarks(template);
     const first = nextLine + 1;
     const last = first + body.split('\n').length - 1;
     spans.push({ first, last });
     nextLine = last + 5;
     return [
-      `zl_t${position}: {${bindings.join(', ')}`,
+      `_zl_t${position}: {${bindings.join(', ')}`,
       body,
       `parameter: ${toCue(query.parameter ?? {})}`,
       `context: ${toCue(pruned(query.context, template.contextPaths))}`,
       '}',
-      `${RESULT}: zl_r${position}: ${selection}`,
+      `zl_r${position}: ${selection}`,
     ].join('\n');
   });
   const imports = [...packages].map(([path, alias]) => `${alias} ${toCue(path)}`);

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import { RESULT } from './program.ts';
 
 const OUTPUT_MIB = 8;
 const KEPT_ERROR_BYTES = 256 * 1024;
@@ -23,7 +22,7 @@ export type Run =
 let running = 0;
 const waiting: (() => void)[] = [];
 
-/** Exports a program's result, with no access to anything else. Rejects only when the program is not at fault. */
+/** Exports a program, with no access to anything else. Rejects only when the program is not at fault. */
 export async function runCue(source: string, options: RunOptions): Promise<Run> {
   if (running < options.concurrency) running++;
   else await new Promise<void>((turn) => waiting.push(turn));
@@ -41,7 +40,7 @@ async function spawnCue(source: string, { program, cpuSeconds, memoryMib, deadli
   const late = (): Error => new Error('the deadline came before cue had finished');
   if (Date.now() >= deadline.getTime()) throw late();
   const limits = [String(cpuSeconds), String(memoryMib * 1024), process.platform];
-  const command = [locate(program), 'export', '--out', 'cue', '-e', RESULT, '-'];
+  const command = [locate(program), 'export', '--out', 'cue', '-'];
   const child = spawn('/bin/sh', ['-c', LIMITED, 'sh', ...limits, ...command], {
     // With no cue.mod at or above this folder, cue reads neither modules nor embedded files.
     cwd: existsSync('/var/empty') ? '/var/empty' : '/',

@@ -45,7 +45,7 @@ export function unsupportedIn(source: string): string[] {
   const template = parseTemplate(source);
   const found = foreignImports(template);
   if (topLevelFields(template).some(({ name }) => name === 'processing')) found.push('a processing block');
-  if (/\+\s*\[/.test(template.code)) found.push('"+" on lists (use list.Concat)');
+  if (/\+\s*\[[^[\]]*\](?!\s*\[)/.test(template.code)) found.push('"+" on lists (use list.Concat)');
   return found;
 }
 
@@ -105,4 +105,13 @@ export function withGuardedLoops(source: string): string {
     (text, { 1: list, index }) => `${text.slice(0, index)}if ${list} != _|_ ${text.slice(index)}`,
     source,
   );
+}
+
+/** Skips each one-line, top-level `if` whose condition cannot be evaluated, where cue would fail the whole struct. */
+export function withGuardedConditions(source: string): string {
+  const conditions = scan(source).code.matchAll(/^if ((?:(?! if | for | let )[^{\n])+) \{/gm);
+  return [...conditions].reduceRight((text, { 1: blanked = '', index }) => {
+    const condition = source.slice(index + 'if '.length, index + 'if '.length + blanked.length);
+    return `${text.slice(0, index)}if (${condition}) != _|_ ${text.slice(index)}`;
+  }, source);
 }

@@ -1,4 +1,5 @@
 import { type Cue, type Query, readsContext } from '../cue/index.ts';
+import { withGuardedConditions } from '../cue/template.ts';
 import { ApplicationError, type TraitHealth } from '../model.ts';
 import { type Details, detailsFrom, selectDetails } from './details.ts';
 
@@ -61,9 +62,11 @@ function takeReady({ subject, remaining }: Trial): Rule[] {
 
 function queryFor({ subject, healthy, details }: Trial, rule: Rule): Query {
   const status = { details: details?.values, healthy: rule === 'customStatus' ? healthy : undefined };
+  const snippet = subject.rules[rule] ?? '';
   return {
     label: rule,
-    template: subject.rules[rule] ?? '',
+    // Messages are written with one `if` for an absent field and the next for its contents. Health is never guessed so.
+    template: rule === 'customStatus' ? withGuardedConditions(snippet) : snippet,
     parameter: subject.parameter,
     context: { ...subject.context, status },
     select: SELECT[rule],

@@ -31,6 +31,9 @@ test('every way of reading context finds the data', async () => {
   expect(results).toEqual(['web', 'web', 'web', 2, 3, 3, 1]);
   expect(readsContext('a: context.outputs.x // context.output', 'output')).toBe(false);
   expect(readsContext('c: context', 'output')).toBe(true);
+  expect(readsContext('if context["config"] != _|_ {a: 1}', 'output')).toBe(false);
+  expect(readsContext('a: context["\\u006futput"].spec', 'output')).toBe(true);
+  expect(readsContext('a: context["\\(b)"]', 'output')).toBe(true);
 });
 
 test('each failing item is named with its field, and the others are evaluated', async () => {

@@ -4,7 +4,7 @@ import { type Complaint, complaintsIn, describe } from './errors.ts';
 import { assemble, type Part, type Program } from './program.ts';
 import { readExport, UnreadableExport } from './reader.ts';
 import type { Run } from './run.ts';
-import { foreignImports, parseTemplate, type Template, withGuardedLoops } from './template.ts';
+import { foreignImports, parseTemplate, withGuardedLoops } from './template.ts';
 import type { Answer, Cue, Query } from './types.ts';
 
 /** As many of the largest built-in templates as fit the default memory limit with room to spare. */
@@ -22,16 +22,10 @@ interface Job extends Part {
 
 /** One error fails a whole spawn, so the items that it names are set aside and the others are run again. */
 export function openBatches(run: (program: string) => Promise<Run>): Cue['query'] {
-  const templates = new Map<string, Template>();
   const runaways: string[] = [];
-  const parse = (source: string): Template => {
-    const template = templates.get(source) ?? parseTemplate(source);
-    templates.set(source, template);
-    return template;
-  };
 
   function jobFor(query: Query): Job {
-    const template = parse(query.template);
+    const template = parseTemplate(query.template);
     const [foreign] = foreignImports(template);
     const problem = foreign ? `${foreign}: only CUE's standard library can be imported` : template.problem;
     return { query, template, ...(problem && { result: new ApplicationError(`${query.label}: ${problem}`) }) };
@@ -41,7 +35,7 @@ export function openBatches(run: (program: string) => Promise<Run>): Cue['query'
     if (!job.isGuarded && complaints.some(({ text }) => text.includes('cannot reference optional field'))) {
       job.isGuarded = true;
       const guarded = withGuardedLoops(job.query.template);
-      job.template = parse(guarded);
+      job.template = parseTemplate(guarded);
       if (guarded !== job.query.template) return;
     }
     job.result = new ApplicationError(`${job.query.label}: ${describe(complaints, job.query)}`);

@@ -5,7 +5,9 @@ export const PATCH_MARKS = '_zl_patch';
 
 const PREAMBLE = /\s*(?:package\s+\w+|import\s*\([^)]*\)|import\s*(?:\w+\s*)?"[^"]*"),?/y;
 const IMPORT = /(?:(?!import\b)\b(\w+)\s*)?"( *)"/g;
-const CONTEXT_PATH = /(?<![\w$#.])context(?![\w$])((?:\.[A-Za-z$][\w$]*(?![\w$]|[^\0-\x7f]))*)/g;
+const CONTEXT_PATH = /(?<![\w$#.])context(?![\w$])((?:\.[A-Za-z$][\w$]*(?![\w$]|[^\0-\x7f])|\[" +"\])*)/g;
+const STEP = /\.([\w$]+)|\["([\w./-]+)"\]/gy;
+const MOST_REMEMBERED = 64;
 const COMMENTED_PATCH = /^((?:[ \t]*\/\/.*\n)+)[ \t]*patch:(?![ \t]*(?:[\w$]+|"[^"\n]*")[?!]?:)/gm;
 const STANDARD =
   /^(crypto\/\w+|encoding\/\w+|text\/\w+|math(\/bits)?|html|list|net|path|regexp|strconv|strings|struct|time|uuid)$/;
@@ -21,7 +23,17 @@ export interface Template {
   problem: string | undefined;
 }
 
+const remembered = new Map<string, Template>();
+
+/** Remembers its answers, since a pass asks about one template for every component that uses it. */
 export function parseTemplate(source: string): Template {
+  const template = remembered.get(source) ?? parse(source);
+  if (remembered.size >= MOST_REMEMBERED) remembered.clear();
+  remembered.set(source, template);
+  return template;
+}
+
+function parse(source: string): Template {
   const scanned = scan(source);
   let end = 0;
   for (PREAMBLE.lastIndex = 0; PREAMBLE.test(scanned.code); ) end = PREAMBLE.lastIndex;
@@ -32,7 +44,10 @@ export function parseTemplate(source: string): Template {
   });
   const blank = source.slice(0, end).replace(/[^\n]/g, ' ');
   const code = blank + scanned.code.slice(end);
-  const contextPaths = [...code.matchAll(CONTEXT_PATH)].map(([, path = '']) => path.split('.').slice(1));
+  const contextPaths = [...code.matchAll(CONTEXT_PATH)].map(({ 0: whole, index }) => {
+    const steps = source.slice(index + 'context'.length, index + whole.length).matchAll(STEP);
+    return [...steps].map(([, field, quoted]) => `${field ?? quoted}`);
+  });
   return { imports, body: blank + source.slice(end), code, contextPaths, problem: scanned.problem };
 }
 

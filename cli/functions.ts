@@ -12,9 +12,9 @@ export interface FunctionSource {
   entry: string;
 }
 
-export const builtInFunctions: FunctionSource[] = [application, chaosSchedule, inspectPlan, remedy, work].map(
-  (definition) => ({
-    definition,
-    entry: fileURLToPath(new URL(`../functions/${definition.name}/index.ts`, import.meta.url)),
-  }),
-);
+const definitions = [application, chaosSchedule, inspectPlan, remedy, work] as FunctionDefinition[];
+
+export const builtInFunctions: FunctionSource[] = definitions.map((definition) => ({
+  definition,
+  entry: fileURLToPath(new URL(`../functions/${definition.name}/index.ts`, import.meta.url)),
+}));

@@ -5,6 +5,7 @@ kind: Kustomization
 resources:
   - base
 components:
+  - components/application
   - components/chaos-schedule
   - components/inspect-plan
   - components/remedy

@@ -24,9 +24,8 @@ export const watches = [
   ),
   watch(ResourceTracker, ({ key, object }, context) => {
     if (object) return object.metadata.deletionTimestamp ? labelledOwner(object) : undefined;
-    return find(
-      context,
-      ({ metadata }) => key.name === `${metadata.name}-v${metadata.generation}-${metadata.namespace}`,
+    return find(context, ({ metadata }) =>
+      key.name.startsWith(`${metadata.name}-v${metadata.generation}-${metadata.namespace}`),
     );
   }),
   // An Application that names a missing definition is not retried, and is often applied just before it.

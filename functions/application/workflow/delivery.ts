@@ -2,7 +2,7 @@
 import { readsContext } from '../cue/index.ts';
 import { specOf, templateOf } from '../definitions/index.ts';
 import type { Dispatcher } from '../dispatch/index.ts';
-import { rethrowIfLostRace } from '../errors.ts';
+import { describe, isOutage, rethrowIfLostRace } from '../errors.ts';
 import { checkHealth, type HealthOptions } from '../health/index.ts';
 import {
   ApplicationError,
@@ -70,7 +70,10 @@ function inBatches(work: (instances: Instance[], reports: Reports) => Promise<vo
     } catch (error) {
       rethrowIfLostRace(error);
       const clusters = [...new Set(instances.map(({ cluster }) => cluster))];
-      for (const instance of instances) reports.set(instance, { state: 'failed', error });
+      for (const instance of instances) {
+        const named = isOutage(error) ? new Error(`cluster ${instance.cluster}: ${describe(error)}`) : error;
+        reports.set(instance, { state: 'failed', error: named });
+      }
       for (const name of clusters.length > 1 ? clusters : []) {
         const own = instances.filter(({ cluster }) => cluster === name);
         await serve(own, reports);

@@ -1,0 +1,283 @@
+# Written by `npm run generate`.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: application
+  namespace: zeroloop
+  labels:
+    app.kubernetes.io/part-of: zeroloop
+    app.kubernetes.io/component: application
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: zeroloop:application
+  labels:
+    app.kubernetes.io/part-of: zeroloop
+    app.kubernetes.io/component: application
+rules:
+  - apiGroups:
+      - core.oam.dev
+    resources:
+      - applications
+    verbs:
+      - get
+      - list
+      - patch
+  - apiGroups:
+      - apps
+    resources:
+      - deployments
+    verbs:
+      - get
+  - apiGroups:
+      - apps
+    resources:
+      - statefulsets
+    verbs:
+      - get
+  - apiGroups:
+      - apps
+    resources:
+      - daemonsets
+    verbs:
+      - get
+  - apiGroups:
+      - batch
+    resources:
+      - jobs
+    verbs:
+      - get
+  - apiGroups:
+      - core.oam.dev
+    resources:
+      - resourcetrackers
+    verbs:
+      - get
+      - list
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - core.oam.dev
+    resources:
+      - componentdefinitions
+    verbs:
+      - get
+  - apiGroups:
+      - core.oam.dev
+    resources:
+      - traitdefinitions
+    verbs:
+      - get
+  - apiGroups:
+      - core.oam.dev
+    resources:
+      - policydefinitions
+    verbs:
+      - get
+  - apiGroups:
+      - core.oam.dev
+    resources:
+      - applications/status
+    verbs:
+      - patch
+  - apiGroups:
+      - core.oam.dev
+    resources:
+      - applicationrevisions
+    verbs:
+      - get
+      - list
+      - create
+      - delete
+  - apiGroups:
+      - core.oam.dev
+    resources:
+      - applicationrevisions/status
+    verbs:
+      - patch
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - get
+      - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: zeroloop:application
+  labels:
+    app.kubernetes.io/part-of: zeroloop
+    app.kubernetes.io/component: application
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: zeroloop:application
+subjects:
+  - kind: ServiceAccount
+    name: application
+    namespace: zeroloop
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: application:alarms
+  namespace: zeroloop
+  labels:
+    app.kubernetes.io/part-of: zeroloop
+    app.kubernetes.io/component: application
+rules:
+  - apiGroups:
+      - sources.knative.dev
+    resources:
+      - pingsources
+    verbs:
+      - get
+      - list
+      - create
+      - patch
+      - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: application:alarms
+  namespace: zeroloop
+  labels:
+    app.kubernetes.io/part-of: zeroloop
+    app.kubernetes.io/component: application
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: application:alarms
+subjects:
+  - kind: ServiceAccount
+    name: application
+    namespace: zeroloop
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: zeroloop:application:vela-system
+  namespace: vela-system
+  labels:
+    app.kubernetes.io/part-of: zeroloop
+    app.kubernetes.io/component: application
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - get
+      - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: zeroloop:application:vela-system
+  namespace: vela-system
+  labels:
+    app.kubernetes.io/part-of: zeroloop
+    app.kubernetes.io/component: application
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: zeroloop:application:vela-system
+subjects:
+  - kind: ServiceAccount
+    name: application
+    namespace: zeroloop
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: zeroloop:application:workloads
+  labels:
+    app.kubernetes.io/part-of: zeroloop
+    app.kubernetes.io/component: application
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+      - namespaces
+      - persistentvolumeclaims
+      - pods
+      - secrets
+      - serviceaccounts
+      - services
+    verbs:
+      - get
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - apps
+    resources:
+      - daemonsets
+      - deployments
+      - replicasets
+      - statefulsets
+    verbs:
+      - get
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - autoscaling
+    resources:
+      - horizontalpodautoscalers
+    verbs:
+      - get
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - batch
+    resources:
+      - cronjobs
+      - jobs
+    verbs:
+      - get
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - networking.k8s.io
+    resources:
+      - ingresses
+      - networkpolicies
+    verbs:
+      - get
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - policy
+    resources:
+      - poddisruptionbudgets
+    verbs:
+      - get
+      - create
+      - patch
+      - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: zeroloop:application:workloads
+  labels:
+    app.kubernetes.io/part-of: zeroloop
+    app.kubernetes.io/component: application
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: zeroloop:application:workloads
+subjects:
+  - kind: ServiceAccount
+    name: application
+    namespace: zeroloop

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { httpCluster } from '../api/cluster.ts';
+import { type Cluster, httpCluster } from '../api/cluster.ts';
 import { messageOf } from '../api/errors.ts';
 import type { Connection } from '../connection/connection.ts';
 import { findEndpoint } from '../connection/kubeconfig.ts';
@@ -15,28 +15,32 @@ const POD_NAMESPACE_FILE = '/var/run/secrets/kubernetes.io/serviceaccount/namesp
 /** Reads the settings and kubeconfigs, without calling any server. Throws one line that names the variable. */
 export function openDeployment(definition: FunctionDefinition, env: Environment): Deployment {
   const config = readConfig(definition, env, podNamespace());
-  let home: Connection | undefined;
-  const openHome = (): Connection => {
-    home ??= connectBy(env, 'KUBECONFIG');
-    return home;
+  // Clusters that are the same share their sockets and their discovery.
+  const opened = new Map<string, { connection: Connection; cluster: Cluster }>();
+  const open = (wanted: string, user?: string): { connection: Connection; cluster: Cluster } => {
+    const variable = env[wanted] ? wanted : 'KUBECONFIG';
+    const id = JSON.stringify([env[variable] || '', user]);
+    const connection = opened.get(id)?.connection ?? connectBy(env, variable, user);
+    const entry = opened.get(id) ?? { connection, cluster: httpCluster(connection) };
+    opened.set(id, entry);
+    return entry;
   };
-  const objects = env.ZEROLOOP_OBJECTS_KUBECONFIG ? connectBy(env, 'ZEROLOOP_OBJECTS_KUBECONFIG') : openHome();
-  const alarms = config.alarmSink && {
-    cluster: httpCluster(openHome()),
-    namespace: config.alarmNamespace ?? openHome().namespace ?? 'default',
+  const openOther = ({ variable, impersonate }: OtherCluster): ReturnType<typeof open> =>
+    open(variable, impersonate && (config.own.get(impersonate) as string | undefined));
+
+  const objects = open('ZEROLOOP_OBJECTS_KUBECONFIG');
+  const home = config.alarmSink && open('KUBECONFIG');
+  const alarms = home && {
+    cluster: home.cluster,
+    namespace: config.alarmNamespace ?? home.connection.namespace ?? 'default',
   };
-  const connections = new Map<OtherCluster, Connection>();
-  for (const other of definition.clusters ?? []) {
-    const user = other.impersonate && (config.own.get(other.impersonate) as string | undefined);
-    connections.set(other, connectBy(env, env[other.variable] ? other.variable : 'KUBECONFIG', user));
-  }
+  const others = new Map(definition.clusters?.map((other) => [other, openOther(other).cluster]));
   const problem = definition.checkSetup?.({
     namespaces: config.namespaces,
-    isElsewhere: (other) => connections.get(other)?.server !== objects.server,
+    isElsewhere: (other) => openOther(other).connection.server !== objects.connection.server,
   });
   if (problem) throw new Error(problem);
-  const others = new Map([...connections].map(([other, connection]) => [other, httpCluster(connection)]));
-  return { definition, config, objects: httpCluster(objects), others, connect: remoteClusters(), alarms };
+  return { definition, config, objects: objects.cluster, others, connect: remoteClusters(), alarms };
 }
 
 function connectBy(env: Environment, variable: string, impersonateUser?: string): Connection {

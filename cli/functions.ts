@@ -12,7 +12,7 @@ export interface FunctionSource {
   entry: string;
 }
 
-const definitions = [application, chaosSchedule, inspectPlan, remedy, work] as FunctionDefinition[];
+const definitions: FunctionDefinition[] = [application, chaosSchedule, inspectPlan, remedy, work];
 
 export const builtInFunctions: FunctionSource[] = definitions.map((definition) => ({
   definition,

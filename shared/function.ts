@@ -85,6 +85,9 @@ export interface Permission {
   namespace?: string;
 }
 
+/** Typed as a method, so that functions of different kinds fit in one list. */
+type Test<T> = { test(object: T): boolean }['test'];
+
 export interface FunctionDefinition<T extends KubeObject = KubeObject> {
   /** Names the bundle, the Service and the ServiceAccount. */
   name: string;
@@ -118,7 +121,7 @@ export interface FunctionDefinition<T extends KubeObject = KubeObject> {
   gone?(key: ObjectKey, context: Context): Promise<void>;
   sweep?: {
     /** Returns a test that spares a sweep the objects which certainly need no pass. */
-    needsPass?(context: Context): Promise<(object: T) => boolean>;
+    needsPass?(context: Context): Promise<Test<T>>;
     /** Runs once in each sweep. Of the keys it returns, those that have no object get a pass too. */
     leftovers?(context: Context): Promise<ObjectKey[]>;
   };

@@ -59,6 +59,8 @@ beforeAll(async () => {
     console.warn("knative/ is not validated: set ZEROLOOP_TEST_CRDS to a folder that holds Knative's CRDs");
     await cluster.controlPlane.installCrds(crds);
   }
+  // KubeVela's own. Were it in the component, `kubectl delete -k` would take the cluster's definitions with it.
+  await cluster.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'vela-system' } });
   await apply(KNATIVE);
 });
 afterAll(() => cluster?.stop());

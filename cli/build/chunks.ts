@@ -16,7 +16,13 @@ const publicFace: Plugin = {
     bundler.onResolve({ filter: /^zeroloop$/ }, () =>
       bundler.resolve('./shared/index.ts', { resolveDir: ROOT, kind: 'import-statement' }),
     );
-    // The runtime's own copy, so that a function needs no node_modules and a bundle never holds two.
+  },
+};
+
+/** The runtime's own copy, so that a function needs no node_modules and a bundle never holds two. */
+export const ownZod: Plugin = {
+  name: 'own-zod',
+  setup(bundler): void {
     bundler.onResolve({ filter: /^zod(\/|$)/ }, ({ path, kind, pluginData }) =>
       pluginData === ROOT ? undefined : bundler.resolve(path, { resolveDir: ROOT, kind, pluginData: ROOT }),
     );
@@ -53,7 +59,7 @@ export async function compileChunks(
     metafile: true,
     logLevel: 'silent',
     define: { 'import.meta.url': '__bundleUrl' },
-    plugins: [publicFace, slimKubeConfig, deferImports(defer)],
+    plugins: [publicFace, ownZod, slimKubeConfig, deferImports(defer)],
   });
 
   const own = outputFiles.map(async ({ path, text }) => {

@@ -206,7 +206,7 @@ test.each([
 });
 
 test('work pulls from a hub on which it has rights to one namespace', async () => {
-  const work = findFunction('work');
+  const work = await findFunction('work');
   const ConfigMap = defineKind({ apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps', namespaced: true });
   const key = { name: 'pulled', namespace: 'default' };
   const { apiVersion, kind } = work.definition.for;

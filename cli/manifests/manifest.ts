@@ -22,9 +22,11 @@ export interface Manifest {
   [field: string]: unknown;
 }
 
+export const COMPONENT_LABEL = 'app.kubernetes.io/component';
+
 /** `component` is a function's name; what all functions share has none. */
 export function labelsOf(component?: string): Record<string, string> {
-  return { 'app.kubernetes.io/part-of': 'zeroloop', ...(component && { 'app.kubernetes.io/component': component }) };
+  return { 'app.kubernetes.io/part-of': 'zeroloop', ...(component && { [COMPONENT_LABEL]: component }) };
 }
 
 export function metadataOf(name: string, namespace: string, component?: string): Manifest['metadata'] {

@@ -26,9 +26,10 @@ export function keyOf({ cluster, object: { kind, metadata } }) {
   return `${cluster} ${kind} ${metadata.namespace ?? ''}/${metadata.name}`;
 }
 
-export function comparable({ status, objects }) {
+export function comparable(result) {
+  const { status, objects } = withoutGeneratedText(result);
   return {
-    status: masked(comparableStatus(status), OPAQUE_KEYS),
+    status: masked(comparableStatus(asIfStillRetrying(status)), OPAQUE_KEYS),
     objects: Object.fromEntries(objects.map((each) => [keyOf(each), comparableObject(each.object)])),
   };
 }
@@ -53,6 +54,30 @@ export function differences(before, after, path = '') {
   return [`${path}: ${shown(before)} -> ${shown(after)}`];
 }
 
+/** A Service's address, which messages quote, and the hash that ends the name of a trait's unnamed object. */
+function withoutGeneratedText({ status, objects }) {
+  let text = JSON.stringify({ status, objects });
+  for (const { metadata, spec } of objects.map(({ object }) => object)) {
+    if (spec?.clusterIP && spec.clusterIP !== 'None') text = text.replace(new RegExp(`${spec.clusterIP}\\b`, 'g'), '*');
+    const { 'app.oam.dev/component': component, 'trait.oam.dev/type': trait = '' } = metadata.labels;
+    const stem = `${component}-${trait.toLowerCase()}`;
+    if (metadata.name.replace(/-[0-9a-z]{8,10}$/, '-*') !== `${stem}-*`) continue;
+    text = text.replaceAll(metadata.name, `${stem}-*`);
+  }
+  return JSON.parse(text);
+}
+
+/** Neither side is waited for until its retries run out, so whether they have is a matter of timing. */
+function asIfStillRetrying(status) {
+  const isSpent = ({ reason }) => reason === 'FailedAfterRetries';
+  if (!status.workflow?.steps?.some(isSpent)) return status;
+  const steps = status.workflow.steps
+    .filter(({ phase }) => phase !== 'skipped')
+    .map((step) => (isSpent(step) ? { ...step, reason: 'Execute' } : step));
+  const unfinished = { status: 'executing', finished: false, terminated: false, endTime: undefined };
+  return { ...status, status: 'runningWorkflow', workflow: { ...status.workflow, ...unfinished, steps } };
+}
+
 function comparableObject({ metadata, status: _reportedByUs, ...body }) {
   const { labels, ownerReferences, finalizers } = metadata;
   const annotations = Object.entries(metadata.annotations ?? {}).filter(([key]) => !WRITER_ANNOTATIONS.includes(key));
@@ -60,15 +85,17 @@ function comparableObject({ metadata, status: _reportedByUs, ...body }) {
     ...body,
     metadata: { labels, annotations: Object.fromEntries(annotations), ownerReferences, finalizers },
   };
-  if (body.spec?.clusterIP && body.spec.clusterIP !== 'None') object.spec = { ...body.spec, clusterIP: '*' };
   return masked(object, [...OPAQUE_KEYS.filter((key) => key.includes('/')), ...ALLOCATED_KEYS]);
 }
 
 /** Upstream fills its lists in the order in which concurrent work ends, so they are compared by key. */
 function comparableStatus({ conditions = [], services = [], appliedResources = [], workflow, ...rest }) {
+  // Until the workflow succeeds, upstream has neither of these conditions, and we say in them what it is waiting for.
+  const isOursAlone = ({ type }) => workflow && workflow.status !== 'succeeded' && ['Workflow', 'Ready'].includes(type);
+  const shared = conditions.filter((condition) => !isOursAlone(condition));
   return {
     ...rest,
-    conditions: byKey(conditions.map(withoutWording), ({ type }) => type),
+    conditions: byKey(shared.map(withoutWording), ({ type }) => type),
     services: byKey(
       services.map(comparableService),
       ({ name, cluster, namespace }) => `${name}@${cluster}/${namespace}`,

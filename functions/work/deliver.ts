@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Kind, KubeObject } from 'zeroloop';
+import { eachAtOnce, type Kind, type KubeObject, messageOf } from 'zeroloop';
 import { applyObject, type Target } from './apply.ts';
-import { eachAtOnce, isStaleRead, messageOf } from './calls.ts';
+import { isStaleRead } from './calls.ts';
 import { bodyOf, type Item, isSelfDeletingJob, locate, objectionTo } from './items.ts';
 import { apiVersionOf, type Identifier, isKind, nameOf, SPEC_HASH } from './kinds.ts';
 import { treeAt } from './manifest/tree.ts';

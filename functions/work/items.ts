@@ -1,6 +1,5 @@
 // What a Work asks for, as far as it can be told without the spoke.
-import type { Kind, NewObject } from 'zeroloop';
-import { messageOf } from './calls.ts';
+import { type Kind, messageOf, type NewObject } from 'zeroloop';
 import { GROUP, type Identifier, isKind, keyOf, SPEC_HASH, type Work } from './kinds.ts';
 import { cleanManifest } from './manifest/clean.ts';
 import { specHash } from './manifest/hash.ts';

@@ -1,5 +1,5 @@
-import type { Kind, KubeObject } from 'zeroloop';
-import { eachAtOnce, isStaleRead, messageOf } from './calls.ts';
+import { eachAtOnce, type Kind, type KubeObject, messageOf } from 'zeroloop';
+import { isStaleRead } from './calls.ts';
 import { type Item, mayName } from './items.ts';
 import { type Identifier, isKind, type LedgerEntry, nameOf } from './kinds.ts';
 import { coOwnersOf, isOrphan, isOwnedBy, isPreexisting, policyOf, releaseOf } from './ownership.ts';

@@ -1,5 +1,4 @@
-import { type Api, ApiError, type Context, type Kind, type KubeObject, StartAgain } from 'zeroloop';
-import { messageOf } from './calls.ts';
+import { type Api, ApiError, type Context, type Kind, type KubeObject, messageOf, StartAgain } from 'zeroloop';
 import { type AppliedWork, apiVersionOf, type Identifier, Work } from './kinds.ts';
 import { Ledger } from './ledger.ts';
 import { managerOf, policyOf } from './ownership.ts';

@@ -1,7 +1,7 @@
 // From a manifest to what is sent, with the bookkeeping that KubeVela's controller also keeps, so that either can follow the other.
 import { isRecord, isSameJson, type KubeObject, parseJson, stringifyJson } from 'zeroloop';
 import type { Manifest } from '../model.ts';
-import { hashOf } from '../tracking/spec.ts';
+import { hashOf } from '../rendering/hash.ts';
 import { threeWayPatch } from './three-way.ts';
 
 const RENDER_HASH = 'oam.dev/render-hash';

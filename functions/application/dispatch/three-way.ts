@@ -68,8 +68,10 @@ function mergeList(original: unknown[], desired: unknown[], live: unknown[], pat
   const followers = new Map<string | undefined, unknown[]>();
   let leader: string | undefined;
   for (const [id, element] of present) {
+    // A further element with one of our keys would override ours, so it is drift.
+    const isTheirs = !before.has(id) && !wanted.has(id.trimEnd());
     if (wanted.has(id)) leader = id;
-    else if (!before.has(id)) followers.set(leader, [...(followers.get(leader) ?? []), element]);
+    else if (isTheirs) followers.set(leader, [...(followers.get(leader) ?? []), element]);
   }
   return [
     ...(followers.get(undefined) ?? []),

@@ -9,7 +9,7 @@ import { deleteRevisions } from './revisions.ts';
 import { type Entry, isTerminating, readTracker, removeTracker, type Tracker } from './tracker.ts';
 import { listTrackers, type Trackers } from './trackers.ts';
 
-const ORPHAN_FINALIZER = 'app.oam.dev/orphan-resource';
+export const ORPHAN_FINALIZER = 'app.oam.dev/orphan-resource';
 
 /**
  * Removes what only earlier generations had. Call it only once this generation's run has succeeded.

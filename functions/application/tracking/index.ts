@@ -1,5 +1,8 @@
 import type { FunctionDefinition } from 'zeroloop';
 import { ApplicationRevision, ResourceTracker } from '../kinds.ts';
+import { ORPHAN_FINALIZER } from './collect.ts';
+import { ownerLabelsOf } from './ownership.ts';
+import { TRACKER_FINALIZER } from './tracker.ts';
 
 export { collect, collectAll } from './collect.ts';
 export { type RevisionInUse, resolveRevision } from './revisions.ts';
@@ -9,4 +12,9 @@ export const trackingPermissions: NonNullable<FunctionDefinition['permissions']>
   { kind: ResourceTracker, verbs: ['get', 'list', 'create', 'patch', 'delete'] },
   { kind: ApplicationRevision, verbs: ['get', 'list', 'create', 'delete'] },
   { kind: ApplicationRevision, subresource: 'status', verbs: ['patch'] },
+];
+
+export const trackingFinalizers: NonNullable<NonNullable<FunctionDefinition['finalizer']>['alsoServes']> = [
+  { name: ORPHAN_FINALIZER },
+  { name: TRACKER_FINALIZER, on: { kind: ResourceTracker, labels: ownerLabelsOf } },
 ];

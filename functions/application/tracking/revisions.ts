@@ -1,9 +1,10 @@
 import type { Context, KubeObject, NewObject } from 'zeroloop';
 import { type App, Application, ApplicationRevision } from '../kinds.ts';
 import type { Definitions, Revision } from '../model.ts';
+import { hashOf } from '../rendering/hash.ts';
 import { packIfLarge, unpack } from './compression.ts';
 import { APP_NAME, fence } from './ownership.ts';
-import { hashOf, isSameSpec } from './spec.ts';
+import { isSameSpec } from './spec.ts';
 
 const REVISION_HASH = 'app.oam.dev/app-revision-hash';
 const KUBECTL_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';

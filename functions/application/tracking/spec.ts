@@ -1,17 +1,8 @@
-import { createHash } from 'node:crypto';
-import { isRecord, isSameJson, stringifyJson } from 'zeroloop';
+import { isRecord, isSameJson } from 'zeroloop';
 
 /** Whether two Application specs say the same, though one may have been through KubeVela's Go types. */
 export function isSameSpec(a: unknown, b: unknown): boolean {
   return isSameJson(essenceOf(a), essenceOf(b));
-}
-
-/** 16 hex digits, whatever the order of the keys. */
-export function hashOf(value: unknown): string {
-  return createHash('sha256')
-    .update(stringifyJson(sorted(value)))
-    .digest('hex')
-    .slice(0, 16);
 }
 
 /** Go leaves empty fields out, and names a policy that has no name. `properties` is the user's own data. */
@@ -23,15 +14,5 @@ function essenceOf(value: unknown): unknown {
     .map(([key, inner]) => [key, key === 'properties' ? inner : essenceOf(inner)] as const);
   return Object.fromEntries(
     fields.filter(([, inner]) => inner && (typeof inner !== 'object' || Object.keys(inner).length > 0)),
-  );
-}
-
-function sorted(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(sorted);
-  if (!isRecord(value)) return value;
-  return Object.fromEntries(
-    Object.keys(value)
-      .sort()
-      .map((key) => [key, sorted(value[key])]),
   );
 }

@@ -1,0 +1,98 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startCluster } from '../../cli/testing/index.ts';
+import { ApplicationRevision } from '../../functions/application/kinds.ts';
+import { handlesFor, note } from './dispatch-fixtures.ts';
+import { application, ConfigMap, conditionOf, keyOf, readApp, settle, startWorld } from './fixtures.ts';
+
+const world = {};
+const { deploy, remove, map, trackers } = handlesFor(world);
+let remote;
+let proxy;
+let byToken;
+beforeAll(async () => {
+  [world.cluster, remote] = await Promise.all([startWorld(), startCluster()]);
+  await remote.kubectl('create', 'serviceaccount', 'hub');
+  await remote.kubectl(
+    'create',
+    'clusterrolebinding',
+    'hub',
+    '--clusterrole=cluster-admin',
+    '--serviceaccount=default:hub',
+  );
+  const { controlPlane } = remote;
+  proxy = await remote.proxy();
+  byToken = {
+    endpoint: proxy.url,
+    'ca.crt': controlPlane.authority.cert,
+    token: await controlPlane.tokenFor(keyOf('hub')),
+  };
+  world.fn = await world.cluster.run(application);
+});
+afterAll(() => Promise.all([world.cluster?.stop(), remote?.stop()]));
+
+function register(name, type, stringData) {
+  const labels = { 'cluster.core.oam.dev/cluster-credential-type': type, name };
+  return world.cluster.apply({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name, namespace: 'vela-system', labels },
+    stringData,
+  });
+}
+const placed = (properties) => ({ policies: [{ name: 'where', type: 'topology', properties }] });
+const remoteMap = (name) => remote.api.get(ConfigMap, keyOf(name));
+const texts = async (name) => [await map(name), await remoteMap(name)].map((each) => each?.data.text);
+
+test('an Application is deployed across two clusters, updated and deleted, leaving nothing behind', async () => {
+  await register('east', 'ServiceAccountToken', byToken);
+  const both = placed({ clusters: ['local', 'east'] });
+  const { status } = await deploy('wide', [note('stays', '1'), note('goes', '1')], both);
+  expect(status.appliedResources.map(({ cluster }) => cluster).sort()).toEqual(['east', 'east', 'local', 'local']);
+  expect(await texts('goes')).toEqual(['1', '1']);
+
+  await deploy('wide', [note('stays', '2')], both);
+  expect([await texts('stays'), await texts('goes')]).toEqual([
+    ['2', '2'],
+    [undefined, undefined],
+  ]);
+
+  await remote.api.delete(ConfigMap, await remoteMap('stays'));
+  const { writes } = (await world.fn.reconcile(keyOf('wide'))).body;
+  expect(writes.filter(({ kind }) => kind === 'ConfigMap')).toMatchObject([{ verb: 'create', name: 'stays' }]);
+
+  proxy.fail({}, 503, { times: Number.POSITIVE_INFINITY });
+  await remove('wide');
+  expect(conditionOf(await readApp(world.cluster, 'wide'), 'Ready').message).toContain('in cluster east');
+  proxy.reset();
+  await settle(world.fn, 'wide');
+  expect(await texts('stays')).toEqual([undefined, undefined]);
+  expect(await readApp(world.cluster, 'wide')).toBeUndefined();
+  expect([await trackers('wide'), await world.cluster.api.list(ApplicationRevision)]).toEqual([[], []]);
+});
+
+test('a cluster is reached by certificate, and once it is detached its objects are left alone', async () => {
+  const { server, authority } = remote.controlPlane;
+  const { cert, key } = await authority.issueClient('hub', ['system:masters']);
+  await register('west', 'X509Certificate', {
+    endpoint: server,
+    'ca.crt': authority.cert,
+    'tls.crt': cert,
+    'tls.key': key,
+  });
+  await deploy('certified', [note('certified')], placed({ clusterLabelSelector: { name: 'west' } }));
+  await world.cluster.kubectl('delete', 'secret', 'west', '-n', 'vela-system');
+  await remove('certified');
+  expect(await readApp(world.cluster, 'certified')).toBeUndefined();
+  expect(await texts('certified')).toEqual([undefined, 'hello']);
+});
+
+test.each([
+  ['insecure', 'ServiceAccountToken', { 'ca.crt': '' }, 'has no ca.crt'],
+  ['dynamic', 'Dynamic', {}, 'credential type Dynamic is not supported'],
+])('a cluster that is %s is refused', async (name, type, changes, message) => {
+  proxy.reset();
+  await register(name, type, { ...byToken, ...changes });
+  const { status } = await deploy(name, [note(name)], placed({ clusters: [name] }));
+  expect(JSON.stringify(status)).toContain(message);
+  expect(proxy.calls).toEqual([]);
+});

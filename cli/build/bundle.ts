@@ -21,6 +21,18 @@ export async function bundleProgram(entry: string, outfile: string): Promise<voi
   await writeAtomically(outfile, link(await compileChunks({ entryPoints: [resolve(entry)] })));
 }
 
+/** `zeroloop relay` alone, for these functions. */
+export async function bundleRelay(functions: { entry: string }[], outfile: string): Promise<void> {
+  const contents = `
+    import { runProgram } from '../program.ts';
+    import { defineRelay } from '../relay/command.ts';
+    ${functions.map(({ entry }, i) => `import f${i} from ${JSON.stringify(resolve(entry))};`).join('')}
+    const known = [${functions.map((_, i) => `{ definition: f${i} }`).join()}];
+    runProgram('relay', (command) => defineRelay(command, async () => known));`;
+  const resolveDir = fileURLToPath(new URL('.', import.meta.url));
+  await writeAtomically(outfile, link(await compileChunks({ stdin: { contents, resolveDir } })));
+}
+
 async function writeAtomically(file: string, text: string): Promise<void> {
   const draft = `${file}.${randomUUID()}.tmp`;
   await mkdir(dirname(file), { recursive: true });

@@ -1,9 +1,15 @@
+import { brotliCompressSync, constants } from 'node:zlib';
 import { bytecodeOf } from './bytecode.ts';
 import type { Chunks } from './chunks.ts';
 import { DEFERRED_PREFIX } from './deferred.ts';
 
-/** The entry, the chunks it shares, and the kubeconfig's parser. Bytecode for the rest would only lengthen the file. */
+/** The entry and the deferred libraries, which ordinary runs need. */
+const COMMON = /^\.\/main\.js$|node_modules-/;
+const SHARED_CHUNK = /require\("(\.\/chunk-[^"]+)"\)/g;
+/** Of those: the entry, what it shares, and the kubeconfig's parser. More bytecode would only lengthen the file. */
 const NEEDED_AT_START = /^\.\/(main\.js$|chunk-)|js-yaml/;
+/** Below this, loading zlib would cost more than the text does. */
+const SHORTEST_COMPRESSED = 16_384;
 
 // It uses neither `require` nor `import`, so Node may take the file for either kind of module.
 // The proxy is a prototype because esbuild's import helper copies a module's own properties and keeps its prototype.
@@ -20,7 +26,7 @@ function load(name) {
   if (!modules.has(name)) {
     const module = { exports: {} };
     modules.set(name, module);
-    const [source, bytecode] = chunks[name];
+    const [source, bytecode] = typeof chunks[name] === 'string' ? [unpack(chunks[name])] : chunks[name];
     const script = new Script(source, { filename: name, cachedData: bytecode && Buffer.from(bytecode, 'base64') });
     try {
       script.runInThisContext()(module, module.exports, load, file, folder, url);
@@ -30,6 +36,10 @@ function load(name) {
     }
   }
   return modules.get(name).exports;
+}
+
+function unpack(text) {
+  return process.getBuiltinModule('node:zlib').brotliDecompressSync(Buffer.from(text, 'base64')).toString();
 }
 
 function onFirstUse(name) {
@@ -48,11 +58,13 @@ function missing(name) {
 load('./main.js');
 `;
 
-/** Joins chunks into one file. They stay text, which costs almost nothing, until something requires them. */
+/** Joins chunks into one file. They stay text until something requires them. */
 export function link(chunks: Chunks): string {
+  const common = new Set(Object.keys(chunks).filter((name) => COMMON.test(name)));
+  for (const name of common) for (const [, other] of chunks[name]?.matchAll(SHARED_CHUNK) ?? []) common.add(`${other}`);
   const entries = Object.entries(chunks).map(([name, code]) => {
     const source = `(function (module, exports, require, __filename, __dirname, __bundleUrl) {${code}\n})`;
-    const forms = NEEDED_AT_START.test(name) ? [source, bytecodeOf(source, name)] : [source];
+    const forms = common.has(name) ? commonForm(source, name) : rareForm(source);
     return `${JSON.stringify(name)}: ${JSON.stringify(forms)},\n`;
   });
   // One character beyond ASCII would have Node decode the whole file the slow way.
@@ -61,4 +73,14 @@ export function link(chunks: Chunks): string {
     .join('')
     .replace(/[\u0080-\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
   return `'use strict';\nconst chunks = {\n${table}};\n${LOADER}`;
+}
+
+function commonForm(source: string, name: string): string[] {
+  return NEEDED_AT_START.test(name) ? [source, bytecodeOf(source, name)] : [source];
+}
+
+/** Every start reads the whole file, so what lies behind an `import()` is kept small. */
+function rareForm(source: string): string[] | string {
+  if (source.length < SHORTEST_COMPRESSED) return [source];
+  return brotliCompressSync(source, { params: { [constants.BROTLI_PARAM_QUALITY]: 5 } }).toString('base64');
 }

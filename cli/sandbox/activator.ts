@@ -27,6 +27,8 @@ export interface Activator {
   url: string;
   /** A process exists, if only one that is starting or stopping. */
   isAwake(): boolean;
+  /** The next request gets a new process. The old one finishes those that it has. */
+  sleep(): void;
   stop(): Promise<void>;
 }
 
@@ -87,6 +89,7 @@ export async function startActivator({ launch, idleMs, traffic, notify }: Activa
   return {
     url: server.url,
     isAwake: () => current !== undefined || stopping.size > 0,
+    sleep,
     async stop(): Promise<void> {
       closed = true;
       clearTimeout(idleTimer);

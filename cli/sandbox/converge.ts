@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isSameKind, keyText, type ObjectRef } from '../../shared/api/kind.ts';
 import { post } from '../../shared/source/deliver.ts';
-import { type EventMessage, toMessage } from '../../shared/source/message.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { objectText } from './log.ts';
+import { reconcileMessage } from './messages.ts';
 import { type Notice, type Run, runsIn } from './notice.ts';
 
 /** An example object, and the function that reconciles it. */
@@ -12,14 +12,16 @@ export interface Subject {
   object: ObjectRef;
 }
 
-const CONVERGED = ['done', 'waiting'];
+const CONVERGED = ['done', 'waiting', 'gone'];
+/** An alarm further off than this is not waited for. */
+const SOON_MS = 60_000;
 /** Something may fall due just as the further pass runs, but not each time. */
 const FURTHER_PASSES = 3;
 /** One failure is forgiven, since a Trigger retries it. */
 const FAILURES_IN_A_ROW = 4;
 
 /**
- * Resolves once every subject has converged, an alarm has rung, and every function is at zero.
+ * Resolves once every subject has converged, an alarm has rung if one is due soon, and every function is at zero.
  * Otherwise it rejects, by `timeoutMs` at the latest, naming what is amiss. `notices` grows as the dispatcher runs.
  */
 export async function confirmConverged(
@@ -64,7 +66,12 @@ export async function confirmConverged(
   async function checkFurtherPass(subject: Subject): Promise<void> {
     for (let pass = 1; ; pass++) {
       const url = dispatcher.urlOf(subject.function);
-      const { status, body } = await post(url, reconcileMessage(subject.object), timeoutMs, signal);
+      const { status, body } = await post(
+        url,
+        reconcileMessage(subject.object, { accept: 'application/json' }),
+        timeoutMs,
+        signal,
+      );
       const run: Run | undefined = status === 200 ? JSON.parse(body) : undefined;
       if (run?.writes.length === 0) return;
       if (pass === FURTHER_PASSES) {
@@ -77,7 +84,9 @@ export async function confirmConverged(
 
   await until(quiet);
   checkLastPasses();
-  await until(() => (hasAlarmRung(notices) ? undefined : 'no alarm has rung'));
+  const soon = Date.now() + SOON_MS;
+  const isDueSoon = (subject: Subject): boolean => Date.parse(runsOf(subject).at(-1)?.wakeAt ?? '') < soon;
+  await until(() => (hasAlarmRung(notices) || !subjects.some(isDueSoon) ? undefined : 'no alarm has rung'));
   await until(quiet);
   for (const subject of subjects) await checkFurtherPass(subject);
   await until(quiet);
@@ -87,7 +96,7 @@ export async function confirmConverged(
 }
 
 /** A sweep's ring names no object, and a ring that woke nobody does not count. */
-function hasAlarmRung(notices: Notice[]): boolean {
+export function hasAlarmRung(notices: Notice[]): boolean {
   const rings = new Set(notices.flatMap((notice) => (notice.type === 'rang' ? notice.eventId : [])));
   return runsIn(notices).some(({ eventId, object, outcome }) => rings.has(eventId) && object && outcome !== 'failed');
 }
@@ -100,10 +109,4 @@ function isRunOf({ function: name, object }: Run, subject: Subject): boolean {
 function complaint({ object }: Subject, run: Run | undefined): string {
   const state = run?.outcome === 'failed' ? 'keeps failing' : `is ${run?.outcome}`;
   return `${objectText(object)} ${state}${run?.reason ? `: ${run.reason}` : ''}`;
-}
-
-function reconcileMessage(object: ObjectRef): EventMessage {
-  const attributes = { type: 'dev.zeroloop.reconcile', source: 'sandbox', datacontenttype: 'application/json' };
-  const { headers, body } = toMessage(attributes, JSON.stringify(object));
-  return { headers: { ...headers, accept: 'application/json' }, body };
 }

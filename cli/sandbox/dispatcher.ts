@@ -1,11 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { messageOf } from '../../shared/api/errors.ts';
-import type { KubeObject } from '../../shared/api/kind.ts';
+import type { KubeObject, ObjectRef } from '../../shared/api/kind.ts';
 import type { Connection } from '../../shared/connection/connection.ts';
 import { PingSource as PingSourceKind } from '../../shared/runtime/alarm-format.ts';
 import { type DeliveryPolicy, deliver, SOURCE_POLICY } from '../../shared/source/deliver.ts';
 import { kindsToWatch } from '../../shared/source/kinds.ts';
-import { type EventMessage, toMessage } from '../../shared/source/message.ts';
+import type { EventMessage } from '../../shared/source/message.ts';
 import { runSource } from '../../shared/source/source.ts';
 import { watchKind } from '../../shared/source/watch.ts';
 import type { FunctionSource } from '../functions.ts';
@@ -15,9 +15,11 @@ import { type Activator, type Instance, startActivator } from './activator.ts';
 import { startBroker } from './broker.ts';
 import { portIn } from './launch.ts';
 import { runText } from './log.ts';
+import { reconcileMessage, sweepMessage } from './messages.ts';
 import { type Notice, noticeOf, type Run } from './notice.ts';
 import { Pinger, type PingSource, pingMessage } from './ping.ts';
 import { attributesOf, sweepOf, TRIGGER_POLICY } from './shipped.ts';
+import { startTimers } from './timers.ts';
 import { Traffic } from './traffic.ts';
 
 export interface DispatchOptions {
@@ -33,7 +35,9 @@ export interface DispatchOptions {
 
 export interface DispatcherOptions extends DispatchOptions {
   functions: FunctionSource[];
-  /** May watch the functions' kinds, and PingSources. */
+  /** As PingSources (the default), or in this process alone. With timers, functions get no `K_SINK`. */
+  alarms?: 'stored' | 'timers';
+  /** May watch the functions' kinds and, for stored alarms, PingSources. */
   connection: Connection;
   /** Starts the function's process with these settings added, and reports each line that it prints. */
   launch(source: FunctionSource, env: Record<string, string>, onLine: (line: string) => void): Promise<Instance>;
@@ -51,6 +55,8 @@ export interface Dispatcher {
   sweep(): Promise<void>;
   /** Waits until no event has been in flight, or waiting for a retry, for `quietMs`. An armed alarm is neither. */
   settled(limits?: { quietMs?: number; timeoutMs?: number }): Promise<void>;
+  /** Serves a new version of one of the functions from now on, and sweeps it. */
+  replace(source: FunctionSource): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -59,7 +65,8 @@ const RECENT_RUNS = 5;
 
 /** Plays Knative's part for the functions, as knative/ sets it up. Resolves once no change can be missed. */
 export async function startDispatcher(options: DispatcherOptions): Promise<Dispatcher> {
-  const { functions, connection, env = {}, sweeps = true, idleMs = 3000 } = options;
+  let { functions } = options;
+  const { connection, env = {}, sweeps = true, idleMs = 3000 } = options;
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);
@@ -68,7 +75,15 @@ export async function startDispatcher(options: DispatcherOptions): Promise<Dispa
   const instanceOf = (name: string): string => env.ZEROLOOP_INSTANCE ?? name;
   const recentRuns: Run[] = [];
 
+  const timers = options.alarms === 'timers' ? startTimers(ringTimer) : undefined;
+
+  function ringTimer(name: string, object: ObjectRef): void {
+    notify({ type: 'due', function: name, object });
+    send(urlOf(name), reconcileMessage(object), TRIGGER_POLICY, name);
+  }
+
   function notify(notice: Notice): void {
+    if (notice.type === 'ran' && notice.function) timers?.after(notice.function, notice.run);
     if (notice.type === 'ran' && recentRuns.push(notice.run) > RECENT_RUNS) recentRuns.shift();
     options.notify(notice);
   }
@@ -101,7 +116,7 @@ export async function startDispatcher(options: DispatcherOptions): Promise<Dispa
 
   for (const source of functions) {
     const { name } = source.definition;
-    const settings = { K_SINK: broker.url, K_SERVICE: name, ZEROLOOP_NAMESPACE: namespace, ...env };
+    const settings = timers ? env : { K_SINK: broker.url, K_SERVICE: name, ZEROLOOP_NAMESPACE: namespace, ...env };
     const onLine = (line: string): void => {
       if (!portIn(line)) notify({ ...noticeOf(line), function: name });
     };
@@ -137,46 +152,72 @@ export async function startDispatcher(options: DispatcherOptions): Promise<Dispa
 
   async function stop(): Promise<void> {
     stopping.abort();
+    timers?.stop();
     await Promise.all(watching);
     for (const pinger of [stored, periodic]) pinger.armOnly([]);
     await Promise.all([...activators.values()].map((activator) => activator.stop()));
     await broker.close();
   }
 
-  async function sweep(): Promise<void> {
-    const sweepOne = ({ definition: { name } }: FunctionSource): Promise<void> => {
-      const message = toMessage({ type: 'dev.zeroloop.sweep', source: 'sandbox', function: instanceOf(name) }, '');
-      return send(urlOf(name), message, TRIGGER_POLICY, name);
-    };
-    await Promise.all(functions.map(sweepOne));
+  async function sweep(sources: FunctionSource[] = functions): Promise<void> {
+    const names = sources.map(({ definition }) => definition.name);
+    await Promise.all(names.map((name) => send(urlOf(name), sweepMessage(instanceOf(name)), TRIGGER_POLICY, name)));
+  }
+
+  let currentSource = new AbortController();
+  /** The new watches stand before the old ones end, so that no change falls between them. */
+  async function watchKindsOf(sources: FunctionSource[]): Promise<void> {
+    const next = new AbortController();
+    const either = AbortSignal.any([signal, next.signal]);
+    setMaxListeners(0, either);
+    const kinds = kindsToWatch(sources.map(({ definition }) => definition));
+    const onEvent = (message: EventMessage): void => void send(broker.url, message, SOURCE_POLICY);
+    try {
+      await untilListed(kinds, (onList, onError) =>
+        runSource({ connection, kinds, namespace, signal: either, onEvent, onList, onError }),
+      );
+    } catch (error) {
+      next.abort();
+      throw error;
+    }
+    currentSource.abort();
+    currentSource = next;
+  }
+
+  function watchAlarms(): Promise<void> {
+    const asPingSource = (object: KubeObject): PingSource => ({ spec: {}, ...object });
+    return untilListed([PingSourceKind], (listed, onError) =>
+      watchKind({
+        connection,
+        kind: PingSourceKind,
+        namespace,
+        signal,
+        wholeObjects: true,
+        onList(objects) {
+          stored.armOnly(objects.map(asPingSource));
+          listed(PingSourceKind);
+        },
+        onChange: (type, object) =>
+          type === 'delete' ? stored.disarm(object.metadata.name) : stored.arm(asPingSource(object)),
+        onError: (error) => onError(new Error(`cannot watch PingSources: ${messageOf(error)}`)),
+      }),
+    );
+  }
+
+  /** An error before the first lists rejects, and a later one is reported. */
+  function untilListed(
+    kinds: object[],
+    watch: (listed: (kind: object) => void, onError: (error: unknown) => void) => Promise<void>,
+  ): Promise<void> {
+    const unlisted = new Set(kinds);
+    return new Promise((resolve, reject) => {
+      const listed = (kind: object): void => void (unlisted.delete(kind) && unlisted.size === 0 && resolve());
+      watching.push(watch(listed, (error) => (unlisted.size > 0 ? reject(error) : complain(error))));
+    });
   }
 
   try {
-    await new Promise<void>((resolve, reject) => {
-      const kinds = kindsToWatch(functions.map(({ definition }) => definition));
-      const unlisted = new Set<object>([PingSourceKind, ...kinds]);
-      const listed = (kind: object): void => void (unlisted.delete(kind) && unlisted.size === 0 && resolve());
-      const onError = (error: unknown): void => (unlisted.size > 0 ? reject(error) : complain(error));
-      const onEvent = (message: EventMessage): void => void send(broker.url, message, SOURCE_POLICY);
-      const asPingSource = (object: KubeObject): PingSource => ({ spec: {}, ...object });
-      watching.push(
-        runSource({ connection, kinds, namespace, signal, onEvent, onList: listed, onError }),
-        watchKind({
-          connection,
-          kind: PingSourceKind,
-          namespace,
-          signal,
-          wholeObjects: true,
-          onList(objects) {
-            stored.armOnly(objects.map(asPingSource));
-            listed(PingSourceKind);
-          },
-          onChange: (type, object) =>
-            type === 'delete' ? stored.disarm(object.metadata.name) : stored.arm(asPingSource(object)),
-          onError: (error) => onError(new Error(`cannot watch PingSources: ${messageOf(error)}`)),
-        }),
-      );
-    });
+    await Promise.all([watchKindsOf(functions), timers ? undefined : watchAlarms()]);
   } catch (error) {
     await stop();
     throw error;
@@ -191,7 +232,14 @@ export async function startDispatcher(options: DispatcherOptions): Promise<Dispa
     brokerUrl: broker.url,
     urlOf,
     awake: () => [...activators].filter(([, activator]) => activator.isAwake()).map(([name]) => name),
-    sweep,
+    sweep: () => sweep(),
+    async replace(source): Promise<void> {
+      const { name } = source.definition;
+      functions = functions.map((old) => (old.definition.name === name ? source : old));
+      activators.get(name)?.sleep();
+      await watchKindsOf(functions);
+      sweep([source]);
+    },
     async settled({ quietMs = 750, timeoutMs = 60_000 } = {}): Promise<void> {
       if (await traffic.fallsQuiet(quietMs, AbortSignal.timeout(timeoutMs))) return;
       throw new Error(`events have not died out; the last runs:\n${recentRuns.map(runText).join('\n')}`);

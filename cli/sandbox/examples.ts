@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { createApi } from '../../shared/api/client.ts';
 import { httpCluster } from '../../shared/api/cluster.ts';
 import { ApiError, messageOf } from '../../shared/api/errors.ts';
@@ -7,16 +7,15 @@ import { defineKind, isSameKind, type KubeObject, refTo } from '../../shared/api
 import type { FunctionDefinition } from '../../shared/function.ts';
 import type { ControlPlane } from '../cluster/index.ts';
 import { parseManifests } from '../cluster/requests.ts';
+import type { FunctionSource } from '../functions.ts';
 import type { Subject } from './converge.ts';
 
-/** Applies `<folder>/<function>/*.yaml` in the order of their names. Returns the objects that a function reconciles. */
-export async function applyExamples(
-  plane: ControlPlane,
-  definitions: FunctionDefinition[],
-  folder: string,
-): Promise<Subject[]> {
+/** Applies `examples/<function>/*.yaml` in the order of their names. Returns the objects that a function reconciles. */
+export async function applyExamples(plane: ControlPlane, functions: FunctionSource[]): Promise<Subject[]> {
+  const definitions = functions.map(({ definition }) => definition);
+  const folders = functions.map(({ entry }) => join(entry, '../../../examples', basename(dirname(entry))));
   const objects: KubeObject[] = [];
-  for (const file of definitions.flatMap(({ name }) => yamlFilesIn(join(folder, name)))) {
+  for (const file of folders.flatMap(yamlFilesIn)) {
     try {
       for (const manifest of parseManifests(readFileSync(file, 'utf8'))) {
         for (const object of await plane.apply(manifest)) {

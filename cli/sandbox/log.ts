@@ -47,6 +47,10 @@ function entryOf(notice: Notice, at: Date): Entry {
       return ['gray', 'printed', notice.text];
     case 'rang':
       return ['cyan', 'ring', `PingSource ${notice.pingSource}`];
+    case 'due':
+      return ['cyan', 'ring', `timer of ${objectText(notice.object)}`];
+    case 'reloaded':
+      return ['magenta', 'reloaded', 'its source changed'];
     case 'retrying':
       return ['yellow', 'retry', `in ${notice.waitMs / 1000} s; ${notice.problem}`];
     case 'problem':

@@ -23,6 +23,8 @@ export type Notice = { function?: string | undefined } & (
   /** Output of a function that is no run. */
   | { type: 'printed'; text: string }
   | { type: 'rang'; pingSource: string; eventId: string }
+  | { type: 'due'; object: ObjectRef }
+  | { type: 'reloaded' }
   | { type: 'retrying'; problem: string; waitMs: number }
   | { type: 'problem'; problem: string }
 );

@@ -5,7 +5,7 @@ import { type Dispatcher, type DispatchOptions, startDispatcher } from '../sandb
 import { launchBundle } from '../sandbox/launch.ts';
 import type { Notice, Run } from '../sandbox/notice.ts';
 
-export interface Dispatch extends Dispatcher {
+export interface Dispatch extends Omit<Dispatcher, 'replace'> {
   /** Every run so far, as its function logged it. */
   runs: Run[];
   /** Those, and every wake-up, ring, retry and return to zero. */

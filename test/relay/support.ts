@@ -2,17 +2,17 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
-import { bundleProgram } from '../../cli/build/bundle.ts';
+import { bundleRelay } from '../../cli/build/bundle.ts';
 import { installRbac, listenOnLoopback } from '../../cli/cluster/index.ts';
 import { parseYaml } from '../../cli/cluster/requests.ts';
+import { builtInFunctions } from '../../cli/functions.ts';
 import { KNATIVE } from '../knative/kustomize.ts';
 
 /** As `npm run build` makes dist/relay.js. */
 export async function buildRelay(folder) {
   const bundle = join(folder, 'relay.js');
-  await bundleProgram(fileURLToPath(new URL('../../cli/relay/main.ts', import.meta.url)), bundle);
+  await bundleRelay(builtInFunctions, bundle);
   return bundle;
 }
 

@@ -35,6 +35,14 @@ const COMMANDS: Record<string, Entry> = {
     summary: 'have a function reconcile all its objects now',
     load: () => import('./commands/sweep.ts'),
   },
+  plan: {
+    summary: 'show what a reconcile would change, and write nothing',
+    load: () => import('./commands/plan.ts'),
+  },
+  explain: {
+    summary: 'say what a function makes of an object, and when it will next wake',
+    load: () => import('./commands/explain.ts'),
+  },
   relay: {
     summary: "post a function's events from a cluster that Knative cannot watch",
     load: () => import('./commands/relay.ts'),

@@ -3,8 +3,8 @@ import { bytecodeOf } from './bytecode.ts';
 import type { Chunks } from './chunks.ts';
 import { DEFERRED_PREFIX } from './deferred.ts';
 
-/** The entry and the deferred libraries, which ordinary runs need. */
-const COMMON = /^\.\/main\.js$|node_modules-/;
+/** What ordinary runs need, along with the chunks that these share. */
+const COMMON = /^\.\/main\.js$|js-yaml|cron-parser/;
 const SHARED_CHUNK = /require\("(\.\/chunk-[^"]+)"\)/g;
 /** Of those: the entry, what it shares, and the kubeconfig's parser. More bytecode would only lengthen the file. */
 const NEEDED_AT_START = /^\.\/(main\.js$|chunk-)|js-yaml/;
@@ -79,7 +79,7 @@ function commonForm(source: string, name: string): string[] {
   return NEEDED_AT_START.test(name) ? [source, bytecodeOf(source, name)] : [source];
 }
 
-/** Every start reads the whole file, so what lies behind an `import()` is kept small. */
+/** Every start reads the whole file, so what most runs never load is kept small. */
 function rareForm(source: string): string[] | string {
   if (source.length < SHORTEST_COMPRESSED) return [source];
   return brotliCompressSync(source, { params: { [constants.BROTLI_PARAM_QUALITY]: 5 } }).toString('base64');

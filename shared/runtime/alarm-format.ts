@@ -18,8 +18,13 @@ export const WAKE_AT = 'zeroloop.dev/wake-at';
 /** Annotation: since when passes have kept failing, or running out of rounds. */
 export const RETRYING_SINCE = 'zeroloop.dev/retrying-since';
 
-export type AlarmSink =
-  { uri: string } | { ref: { apiVersion: string; kind: string; name: string; namespace?: string } };
+export type AlarmSink = (
+  | { uri: string }
+  | { ref: { apiVersion: string; kind: string; name: string; namespace?: string } }
+) & {
+  /** Knative sends a token only to a sink that has one. */
+  audience?: string;
+};
 
 /** Knative needs a moment to arm a PingSource, and never makes up a time that passed meanwhile. */
 const SHORTEST_LEAD_MS = 2000;

@@ -73,7 +73,7 @@ export async function settleAlarm(store: AlarmStore, seen: SeenAlarm, wish: Wish
     // With an unchanged time this writes only to mend the alarm, as when the sink has changed.
     await api.patch(PingSource, stored, {
       metadata: { labels, annotations: { [RETRYING_SINCE]: null, ...annotations } },
-      spec: { ...spec, sink: { uri: null, ref: null, ...sink } },
+      spec: { ...spec, sink: { uri: null, ref: null, audience: null, ...sink } },
     });
   } else {
     await api.create(PingSource, {

@@ -11,11 +11,21 @@ import { parseSelector, type Selector } from './selector.ts';
 
 export type Environment = Record<string, string | undefined>;
 
+/** Who may send events. */
+export interface Senders {
+  audience: string;
+  /** A final `*` stands for any ending. */
+  subjects: string[];
+}
+
 export interface Config extends Settings {
   port: number;
   host: string | undefined;
   instance: string;
   sink: string | undefined;
+  sinkTokenFile: string | undefined;
+  /** Unset means anyone. */
+  senders: Senders | undefined;
   alarmSink: AlarmSink | undefined;
   alarmNamespace: string | undefined;
   /** Unset means all. */
@@ -29,6 +39,13 @@ export interface Config extends Settings {
 
 const DNS_LABEL = 'at most 63 lower-case letters, digits and hyphens';
 const HOUR_MS = 3_600_000;
+/** Half of a pair would admit every sender, or lose either the alarms or the fan-out. */
+const NEEDS = [
+  ['ZEROLOOP_OIDC_AUDIENCE', 'ZEROLOOP_OIDC_SUBJECTS'],
+  ['ZEROLOOP_OIDC_SUBJECTS', 'ZEROLOOP_OIDC_AUDIENCE'],
+  ['ZEROLOOP_SINK_AUDIENCE', 'ZEROLOOP_SINK_TOKEN_FILE'],
+  ['ZEROLOOP_SINK_TOKEN_FILE', 'ZEROLOOP_SINK_AUDIENCE'],
+] as const;
 
 /** Throws one line that names the variable. */
 export function readConfig(definition: FunctionDefinition, env: Environment, podNamespace?: string): Config {
@@ -37,6 +54,13 @@ export function readConfig(definition: FunctionDefinition, env: Environment, pod
   const label = z.string().check(z.refine(isDnsLabel, `must be ${DNS_LABEL}`));
   const sink = read('K_SINK', z.string().check(z.refine(isHttpUrl, 'must be an http or https URL')));
   const service = read('K_SERVICE', label);
+  const audience = read('ZEROLOOP_OIDC_AUDIENCE', z.string());
+  const subjects = read('ZEROLOOP_OIDC_SUBJECTS', parsedBy(parseSubjects));
+  const sinkAudience = read('ZEROLOOP_SINK_AUDIENCE', z.string());
+  const sinkTokenFile = read('ZEROLOOP_SINK_TOKEN_FILE', z.string());
+  for (const [variable, needed] of NEEDS) {
+    if (env[variable]?.trim() && !env[needed]?.trim()) throw new Error(`${needed}: must be set, since ${variable} is`);
+  }
   const ownService = service
     ? {
         ref: {
@@ -45,6 +69,7 @@ export function readConfig(definition: FunctionDefinition, env: Environment, pod
           name: service,
           ...(podNamespace && { namespace: podNamespace }),
         },
+        ...(audience && { audience }),
       }
     : undefined;
   const namespaces = read('ZEROLOOP_WATCH_NAMESPACES', parsedBy(parseNamespaces));
@@ -56,7 +81,9 @@ export function readConfig(definition: FunctionDefinition, env: Environment, pod
     host: read('HOST', z.string()),
     instance: read('ZEROLOOP_INSTANCE', label) ?? definition.name,
     sink,
-    alarmSink: sink ? { uri: sink } : ownService,
+    sinkTokenFile,
+    senders: audience && subjects ? { audience, subjects } : undefined,
+    alarmSink: sink ? { uri: sink, ...(sinkAudience && { audience: sinkAudience }) } : ownService,
     alarmNamespace: read('ZEROLOOP_NAMESPACE', label) ?? podNamespace,
     namespaces,
     selector: read('ZEROLOOP_SELECTOR', parsedBy(parseSelector)),
@@ -106,6 +133,15 @@ function parseNamespaces(text: string): string[] {
   const wrong = names.length === 0 ? text : names.find((name) => !isDnsLabel(name));
   if (wrong) throw new Error(`${JSON.stringify(wrong)} is no namespace; give a comma list of names, each ${DNS_LABEL}`);
   return [...new Set(names)].sort();
+}
+
+function parseSubjects(text: string): string[] {
+  const subjects = text.split(',').flatMap((subject) => subject.trim() || []);
+  const wrong = subjects.length === 0 ? text : subjects.find((subject) => !/^[^\s*]+\*?$/.test(subject));
+  if (!wrong) return subjects;
+  throw new Error(
+    `${JSON.stringify(wrong)} is no subject; give a comma list of system:serviceaccount:<namespace>:<name>, each of which may end in *`,
+  );
 }
 
 function parseZone(text: string): string {

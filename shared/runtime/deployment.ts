@@ -29,18 +29,27 @@ export function openDeployment(definition: FunctionDefinition, env: Environment)
     open(variable, impersonate && (config.own.get(impersonate) as string | undefined));
 
   const objects = open('ZEROLOOP_OBJECTS_KUBECONFIG');
-  const home = config.alarmSink && open('KUBECONFIG');
-  const alarms = home && {
-    cluster: home.cluster,
-    namespace: config.alarmNamespace ?? home.connection.namespace ?? 'default',
-  };
+  const home = (config.alarmSink ?? config.senders) && open('KUBECONFIG');
+  const alarms = config.alarmSink &&
+    home && {
+      cluster: home.cluster,
+      namespace: config.alarmNamespace ?? home.connection.namespace ?? 'default',
+    };
   const others = new Map(definition.clusters?.map((other) => [other, openOther(other).cluster]));
   const problem = definition.checkSetup?.({
     namespaces: config.namespaces,
     isElsewhere: (other) => openOther(other).connection.server !== objects.connection.server,
   });
   if (problem) throw new Error(problem);
-  return { definition, config, objects: objects.cluster, others, connect: remoteClusters(), alarms };
+  return {
+    definition,
+    config,
+    objects: objects.cluster,
+    others,
+    connect: remoteClusters(),
+    alarms,
+    home: home?.cluster,
+  };
 }
 
 function connectBy(env: Environment, variable: string, impersonateUser?: string): Connection {

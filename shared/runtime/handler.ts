@@ -7,6 +7,7 @@ import type { ReceivedEvent } from './cloud-event.ts';
 import { fanOut, type Outlet } from './fan-out.ts';
 import { intentOf } from './intent.ts';
 import type { Log } from './log.ts';
+import type { ObservedRun, Observer, TraceContext } from './observer.ts';
 import { type PassResult, runPass } from './pass.ts';
 import { RunQueue } from './queue.ts';
 import { type Deployment, type Run, type Trace, untilRaceIsWon, type Verdict, withDeadline } from './run.ts';
@@ -20,11 +21,7 @@ export interface Result extends Verdict {
   writes: Write[];
 }
 
-interface Cause {
-  /** The event's type. */
-  trigger: string;
-  eventId: string;
-}
+type Cause = Pick<ObservedRun, 'trigger' | 'eventId' | 'parents'>;
 
 interface Ending extends PassResult {
   /** Where a watch led, when that is a run of its own. */
@@ -40,26 +37,30 @@ const EARLY_RING_MS = 60_000;
 export class Handler {
   readonly #deployment: Deployment;
   readonly #log: Log;
+  readonly #observer: Observer | undefined;
   readonly #sink: Outlet['sink'];
   readonly #queue = new RunQueue<Finished>();
 
-  constructor(deployment: Deployment, log: Log) {
-    this.#deployment = deployment;
+  constructor(deployment: Deployment, log: Log, observer?: Observer) {
+    this.#deployment = observer?.instrument(deployment) ?? deployment;
+    this.#observer = observer;
     this.#log = log;
     const { config } = deployment;
-    this.#sink = config.sink ? createSink(config.sink, config) : undefined;
+    this.#sink = config.sink ? createSink(config.sink, config, observer) : undefined;
   }
 
   /** Rejects with `BadEvent` if the sender must mend the event, and with anything else if it should try again. */
-  async handle(event: ReceivedEvent): Promise<Result> {
-    const { verdict, object = null, writes, delegatedWrites } = await this.#route(event);
+  async handle(event: ReceivedEvent, request: TraceContext = {}): Promise<Result> {
+    const { verdict, object = null, writes, delegatedWrites } = await this.#route(event, request);
     return { function: this.#deployment.config.instance, object, ...verdict, writes: [...writes, ...delegatedWrites] };
   }
 
-  async #route(event: ReceivedEvent): Promise<Finished> {
+  async #route(event: ReceivedEvent, request: TraceContext): Promise<Finished> {
     const { definition, config } = this.#deployment;
     const intent = intentOf(definition, config.instance, event);
-    const cause = { trigger: event.attributes.type.slice(0, 200), eventId: event.attributes.id.slice(0, 200) };
+    const { type, id, traceparent, tracestate } = event.attributes;
+    const named = { trigger: type.slice(0, 200), eventId: id.slice(0, 200) };
+    const cause = { ...named, parents: [{ traceparent, tracestate }, request] };
     switch (intent.action) {
       case 'ignore':
         return this.#logged(cause, undefined, 1, async () => ({
@@ -85,7 +86,7 @@ export class Handler {
           (event.attributes.wakeat ?? timestamp(alarm.at)) === timestamp(alarm.at)
         ) {
           const reason = `the alarm is not due for another ${Math.ceil(alarm.inMs / 1000)}s by this clock`;
-          this.#log('warn', { message: 'asked for an early ring to be repeated', ...cause, reason });
+          this.#log('warn', { message: 'asked for an early ring to be repeated', ...named, reason });
           throw new Error(reason);
         }
         return finished;
@@ -122,9 +123,10 @@ export class Handler {
   }
 
   #outlet(cause: Cause, trace: Trace): Outlet {
+    const within = { ...cause, parents: [this.#observer?.current() ?? {}] };
     return {
       sink: this.#sink,
-      reconcile: async (object) => trace.delegatedWrites.push(...(await this.#reconcile(cause, object)).writes),
+      reconcile: async (object) => trace.delegatedWrites.push(...(await this.#reconcile(within, object)).writes),
     };
   }
 
@@ -134,7 +136,7 @@ export class Handler {
   }
 
   async #logged(
-    cause: Cause,
+    { parents, ...cause }: Cause,
     object: ObjectRef | undefined,
     events: number,
     work: (trace: Trace) => Promise<Ending>,
@@ -154,7 +156,8 @@ export class Handler {
       });
     };
     try {
-      const ending = await work(trace);
+      const ending = await (this.#observer?.run({ ...cause, parents, events, trace }, () => work(trace)) ??
+        work(trace));
       // A watch that only points at another run leaves the telling to that run.
       if (!ending.leadsTo || trace.writes.length > 0 || trace.warnings.size > 0) log(ending.verdict);
       return { ...ending, ...trace };

@@ -3,12 +3,24 @@ import { messageOf } from '../api/errors.ts';
 import { BadEvent, type ReceivedEvent, readCloudEvent } from './cloud-event.ts';
 import type { Result } from './handler.ts';
 import type { Log } from './log.ts';
+import type { TraceContext } from './observer.ts';
 
 export interface EventServer {
   server: Server;
   /** Takes no more requests, and resolves when those in flight have been answered. */
   drain(): Promise<void>;
 }
+
+export interface Refusal {
+  status: number;
+  detail: string;
+  headers?: Record<string, string>;
+  /** For the log alone. */
+  cause?: string;
+}
+
+/** Judges a request by its Authorization header. It never rejects. */
+export type Gate = (authorization: string | undefined) => Promise<Refusal | undefined>;
 
 interface Answer {
   status: number;
@@ -21,37 +33,48 @@ const LARGEST_BODY = 4 * 2 ** 20;
 const MOST_DISCARDED = 64 * 2 ** 20;
 const HEALTH_PATHS = ['/health/liveness', '/health/readiness'];
 
-export function createEventServer(handle: (event: ReceivedEvent) => Promise<Result>, log: Log): EventServer {
+export function createEventServer(
+  handle: (event: ReceivedEvent, request: TraceContext) => Promise<Result>,
+  log: Log,
+  gate?: Gate,
+): EventServer {
   const inFlight = new Set<Promise<void>>();
   let isDraining = false;
 
-  async function answerTo(request: IncomingMessage): Promise<Answer> {
+  async function answerTo(request: IncomingMessage, askForBody?: () => void): Promise<Answer> {
     const isHealthCheck = HEALTH_PATHS.includes(request.url?.split('?', 1)[0] ?? '');
     if (isHealthCheck && (request.method === 'GET' || request.method === 'HEAD')) return { status: 200 };
+    const refusal = gate && (await gate(request.headers.authorization));
+    if (refusal) return refused(refusal);
     if (isHealthCheck || request.method !== 'POST') {
       return problem(405, 'POST a CloudEvent to /, or GET /health/readiness', {
         allow: isHealthCheck ? 'GET' : 'POST',
       });
     }
     try {
+      if (!announcesTooMuch(request)) askForBody?.();
       const body = await readBody(request);
-      if (!body) return refused(413, 'the body is over 4 MiB; an event only has to name its object');
-      const result = await handle(readCloudEvent(request.headers, body));
+      if (!body)
+        return refused({ status: 413, detail: 'the body is over 4 MiB; an event only has to name its object' });
+      const { traceparent, tracestate } = request.headers;
+      const result = await handle(readCloudEvent(request.headers, body), { traceparent, tracestate });
       // A Trigger takes any body that is no CloudEvent for a failure, and sets no Accept.
       if (!asksForJson(request.headers.accept)) return { status: 204 };
       return { status: 200, headers: { 'content-type': 'application/json' }, body: result };
     } catch (error) {
-      return error instanceof BadEvent ? refused(400, error.message) : problem(503, messageOf(error));
+      return error instanceof BadEvent
+        ? refused({ status: 400, detail: error.message })
+        : problem(503, messageOf(error));
     }
   }
 
-  function refused(status: number, detail: string): Answer {
-    log('warn', { message: 'refused a request', status, reason: detail });
-    return problem(status, detail);
+  function refused({ status, detail, headers, cause }: Refusal): Answer {
+    log('warn', { message: 'refused a request', status, reason: cause ?? detail });
+    return problem(status, detail, headers);
   }
 
-  function listener(request: IncomingMessage, response: ServerResponse): void {
-    const work = answerTo(request).then(({ status, headers, body }) => {
+  function listener(request: IncomingMessage, response: ServerResponse, askForBody?: () => void): void {
+    const work = answerTo(request, askForBody).then(({ status, headers, body }) => {
       const text = body ? `${JSON.stringify(body)}\n` : '';
       const length = body && { 'content-length': Buffer.byteLength(text) };
       response.writeHead(status, { ...headers, ...length, ...(isDraining && { connection: 'close' }) });
@@ -69,10 +92,7 @@ export function createEventServer(handle: (event: ReceivedEvent) => Promise<Resu
 
   // Idle connections outlast a Go client's 90 s, so that it never sends into one that we are closing.
   const server = createServer({ keepAliveTimeout: 120_000, requestTimeout: 60_000, headersTimeout: 30_000 }, listener);
-  server.on('checkContinue', (request, response) => {
-    if (!announcesTooMuch(request)) response.writeContinue();
-    listener(request, response);
-  });
+  server.on('checkContinue', (request, response) => listener(request, response, () => response.writeContinue()));
   return {
     server,
     async drain(): Promise<void> {
@@ -89,6 +109,8 @@ export function createEventServer(handle: (event: ReceivedEvent) => Promise<Resu
 /** `undefined` as soon as the body is known to be too large. */
 function readBody(request: IncomingMessage): Promise<Buffer | undefined> {
   return new Promise((resolve, reject) => {
+    // It may have gone while its token was being reviewed, and would then never end.
+    if (request.destroyed) return reject(new Error('the sender hung up'));
     let chunks: Buffer[] | undefined = announcesTooMuch(request) ? undefined : [];
     let size = 0;
     if (!chunks) resolve(undefined);

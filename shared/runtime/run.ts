@@ -20,6 +20,8 @@ export interface Deployment {
   connect(access: ClusterAccess): Cluster;
   /** Where alarms live. Absent when they have nowhere to ring. */
   alarms: { cluster: Cluster; namespace: string } | undefined;
+  /** Reviews senders' tokens. Absent when neither that nor alarms need it. */
+  home?: Cluster | undefined;
 }
 
 /** How a run ended. */
@@ -41,7 +43,7 @@ export interface Trace {
 }
 
 /** A stretch of work under one deadline. */
-export interface Run extends Omit<Deployment, 'objects' | 'others' | 'connect' | 'alarms'> {
+export interface Run extends Omit<Deployment, 'objects' | 'others' | 'connect' | 'alarms' | 'home'> {
   api: Client;
   alarms: AlarmStore | undefined;
   /** A context whose `now` is this moment. */

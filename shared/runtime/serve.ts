@@ -5,7 +5,7 @@ import { openDeployment } from './deployment.ts';
 import { Handler } from './handler.ts';
 import { createEventServer } from './http.ts';
 import { jsonLog } from './log.ts';
-import type { Deployment } from './run.ts';
+import { sinkCredentials } from './sink.ts';
 
 /** The whole of a function's process. */
 export function serve(definition: FunctionDefinition): void {
@@ -14,16 +14,23 @@ export function serve(definition: FunctionDefinition): void {
     process.exit(2);
   }
 
-  let deployment: Deployment;
-  try {
-    deployment = openDeployment(definition, process.env);
-  } catch (error) {
-    refuseToStart(messageOf(error));
-  }
-  const { instance, port, host } = deployment.config;
+  start(definition, refuseToStart).catch((error) => refuseToStart(messageOf(error)));
+}
+
+async function start(definition: FunctionDefinition, refuseToStart: (cause: string) => never): Promise<void> {
+  const deployment = openDeployment(definition, process.env);
+  const { config, home } = deployment;
+  const { instance, port, host, senders } = config;
+  // Better to fail now than at the first sweep.
+  sinkCredentials(config);
   const log = jsonLog(instance);
-  const handler = new Handler(deployment, log);
-  const { server, drain } = createEventServer((event) => handler.handle(event), log);
+  // Neither of these is compiled unless it is asked for.
+  const gate = senders && home && (await import('./authentication.ts')).senderGate(home, senders);
+  const observer = Object.keys(process.env).some((variable) => variable.startsWith('OTEL_'))
+    ? await (await import('../telemetry/index.ts')).startTelemetry(instance, process.env, log)
+    : undefined;
+  const handler = new Handler(deployment, log, observer);
+  const { server, drain } = createEventServer((event, request) => handler.handle(event, request), log, gate);
 
   const cannotListen = (error: Error): never => refuseToStart(`PORT, HOST: cannot listen: ${error.message}`);
   server.once('error', cannotListen).listen(port, host, () => {
@@ -39,7 +46,9 @@ export function serve(definition: FunctionDefinition): void {
     process.on(signal, () => {
       if (isStopping) return;
       isStopping = true;
-      void drain().then(() => process.stdout.write('', () => process.exit(0)));
+      void drain()
+        .then(observer?.stop)
+        .then(() => process.stdout.write('', () => process.exit(0)));
     });
   }
 }

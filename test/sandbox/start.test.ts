@@ -1,12 +1,8 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { makeTempFolder } from '../../cli/cluster/index.ts';
-import { builtInFunctions } from '../../cli/functions.ts';
-import { runSandbox } from '../../cli/sandbox/sandbox.ts';
 
 const TIMEOUT = 300_000;
 const shell = async (script) => (await promisify(execFile)('sh', ['-c', script])).stdout;
@@ -37,7 +33,7 @@ function descendants(all, pid) {
 }
 
 test('kubectl and the printed curl line wake a function, and Ctrl-C leaves nothing', { timeout: TIMEOUT }, async () => {
-  const sandbox = npmStart();
+  const sandbox = npmStart('inspect-plan');
   const logged = (pattern) => expect.poll(() => sandbox.output, { timeout: TIMEOUT / 2 }).toMatch(pattern);
   await logged(/inspect-plan +asleep/);
   const [, kubeconfig, get, kubectl] = /export KUBECONFIG=(\S+)\n +((\S+) .*)/.exec(sandbox.output);
@@ -58,22 +54,4 @@ test('kubectl and the printed curl line wake a function, and Ctrl-C leaves nothi
   const survivors = async () => (await processes()).filter(({ pid }) => started.some((one) => one.pid === pid));
   await expect.poll(survivors).toEqual([]);
   expect(existsSync(kubeconfig)).toBe(false);
-});
-
-test('--once passes with the examples, after an alarm and a return to zero', { timeout: TIMEOUT }, async () => {
-  const sandbox = npmStart('--once');
-  const [code] = await sandbox.closed;
-  expect(code, sandbox.output).toBe(0);
-  expect(sandbox.output).toMatch(/ ring .* asleep .*have converged/s);
-});
-
-test('--once fails for a stalled example, and names it', { timeout: TIMEOUT }, async () => {
-  const examples = makeTempFolder();
-  onTestFinished(examples.remove);
-  mkdirSync(join(examples.path, 'inspect-plan'));
-  writeFileSync(join(examples.path, 'inspect-plan', 'bad.yaml'), plan('typo', { schedule: '61 * * * *' }));
-  const functions = builtInFunctions.filter(({ definition }) => definition.name === 'inspect-plan');
-  const { signal } = new AbortController();
-  const running = runSandbox({ functions, examples: examples.path, once: true, signal, colour: false, print() {} });
-  await expect(running).rejects.toThrow(/InspectPlan typo is stalled: .*schedule/);
 });

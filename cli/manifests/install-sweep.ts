@@ -8,6 +8,7 @@ import { httpCluster } from '../../shared/api/cluster.ts';
 import { messageOf } from '../../shared/api/errors.ts';
 import { defineKind, type ObjectKey } from '../../shared/api/kind.ts';
 import { connect } from '../../shared/connection/index.ts';
+import { bearerFrom } from '../../shared/runtime/token-file.ts';
 import { type DeliveryPolicy, deliver } from '../../shared/source/deliver.ts';
 import { toMessage } from '../../shared/source/message.ts';
 import { parseDuration } from '../../shared/time/duration.ts';
@@ -43,7 +44,7 @@ const UNTIL_ANSWERED: DeliveryPolicy = {
 };
 
 async function main(): Promise<void> {
-  const { name, url, waitMs, relayed } = readArguments();
+  const { name, url, waitMs, relayed, tokenFile } = readArguments();
   const log = (level: string, message: string): void =>
     console.log(JSON.stringify({ time: new Date(), level, function: name, message }));
 
@@ -61,7 +62,15 @@ async function main(): Promise<void> {
   }
   if (obstacle) log('warn', `sweeping although ${obstacle}; what this misses waits for the periodic sweep`);
 
-  await deliver(url, toMessage({ type: 'dev.zeroloop.sweep', source: 'zeroloop/install' }, ''), UNTIL_ANSWERED, {
+  const { headers, body } = toMessage({ type: 'dev.zeroloop.sweep', source: 'zeroloop/install' }, '');
+  const message = {
+    body,
+    // Read at each attempt, as the retries may outlast a token.
+    get headers(): Record<string, string> {
+      return { ...headers, ...bearerFrom(tokenFile, '--token-file') };
+    },
+  };
+  await deliver(url, message, UNTIL_ANSWERED, {
     signal: new AbortController().signal,
     onRetry: (problem, ms) => log('info', `trying again in ${ms / 1000} s: ${problem}`),
   });
@@ -90,15 +99,22 @@ async function findObstacle(api: Api, key: ObjectKey, relayed: boolean): Promise
   return undefined;
 }
 
-function readArguments(): { name: string; url: string; waitMs: number; relayed: boolean } {
+function readArguments(): {
+  name: string;
+  url: string;
+  waitMs: number;
+  relayed: boolean;
+  tokenFile: string | undefined;
+} {
   const text = { type: 'string' } as const;
-  const options = { function: text, url: text, wait: text, relayed: { type: 'boolean' } } as const;
-  const { function: name, url, wait = '5m', relayed = false } = parseArgs({ options }).values;
+  const options = { function: text, url: text, wait: text, 'token-file': text, relayed: { type: 'boolean' } } as const;
+  const { function: name, url, wait = '5m', relayed = false, 'token-file': tokenFile } = parseArgs({ options }).values;
   const waitMs = parseDuration(wait);
   if (!name) throw new Error('--function must name the function');
   if (!url || !/^https?:/.test(url) || !URL.canParse(url)) throw new Error("--url must be the Service's HTTP address");
   if (!waitMs || waitMs < 0 || waitMs > 3_600_000) throw new Error('--wait must be a duration up to 1h, such as 5m');
-  return { name, url, waitMs, relayed };
+  bearerFrom(tokenFile, '--token-file');
+  return { name, url, waitMs, relayed, tokenFile };
 }
 
 // The first process of a container gets no default handler.

@@ -11,5 +11,7 @@ test('the SDK lies compressed in a bundle, apart from what a start compiles', as
   await bundleFunction(timerFunction.entry, join(path, 'timer.js'));
   const bundle = readFileSync(join(path, 'timer.js'), 'utf8');
   expect(/^"\.\/observer-\w+\.js": "/m.test(bundle)).toBe(true);
-  expect(bundle.includes('opentelemetry')).toBe(false);
+  const withBytecode = bundle.split('\n').filter((line) => /\}\)","[\w+/=]+"\],$/.test(line));
+  expect(withBytecode.some((line) => line.startsWith('"./main.js"'))).toBe(true);
+  expect(withBytecode.some((line) => line.includes('opentelemetry'))).toBe(false);
 });

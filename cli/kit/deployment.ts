@@ -78,7 +78,9 @@ export async function deploymentFor(
   options: DeploymentOptions = {},
 ): Promise<Deployment & Situation> {
   const situation = await situationOf(source, flags, options);
-  return { ...situation, ...deploymentIn(situation, source.definition) };
+  const { home } = situation;
+  // The runtime takes `home` for a `Cluster`.
+  return { ...situation, ...deploymentIn(situation, source.definition), home: { ...home, ...home.cluster } };
 }
 
 function deploymentIn({ home, config, reach: reachBy }: Situation, definition: FunctionDefinition): Deployment {

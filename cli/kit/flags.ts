@@ -1,8 +1,9 @@
 import { type Command, Option } from 'commander';
 import type { FunctionDefinition } from '../../shared/function.ts';
 import { knownFunctions } from '../functions.ts';
+import { clusterName, OBJECTS_KUBECONFIG } from '../manifests/pod-settings.ts';
 
-export const OBJECTS_KUBECONFIG = 'ZEROLOOP_OBJECTS_KUBECONFIG';
+export { clusterName, OBJECTS_KUBECONFIG };
 
 export interface Flags {
   kubeconfig?: string | undefined;
@@ -16,35 +17,41 @@ export interface Flags {
   [other: `${string}Kubeconfig`]: string | undefined;
 }
 
-/** The flags of every command that reads a cluster: which clusters, which install, and `-o`. */
-export async function addClusterFlags(command: Command): Promise<Command> {
-  command
+/** Which cluster, which install, and `-o`. */
+export function addHomeFlags(command: Command): Command {
+  return command
     .option('--kubeconfig <path>', 'the cluster that zeroloop runs in (default: KUBECONFIG, then ~/.kube/config)')
     .option('--context <name>', "the kubeconfig's context (default: its current one)")
-    .option('--zeroloop-namespace <name>', 'where zeroloop is installed (default: ZEROLOOP_NAMESPACE, then zeroloop)');
+    .option('--zeroloop-namespace <name>', 'where zeroloop is installed (default: ZEROLOOP_NAMESPACE, then zeroloop)')
+    .addOption(new Option('-o, --output <format>', 'print data for programs').choices(['json']));
+}
+
+/** Those, and one for each other cluster that a function may reach. */
+export async function addClusterFlags(command: Command): Promise<Command> {
+  addHomeFlags(command);
   for (const variable of kubeconfigVariables((await knownFunctions()).map(({ definition }) => definition))) {
-    command.option(`--${clusterName(variable)}-kubeconfig <path>`, `${clusterTitle(variable)}, if it is another`);
+    addKubeconfigFlag(command, variable);
   }
-  return command.addOption(new Option('-o, --output <format>', 'print data for programs').choices(['json']));
+  return command;
+}
+
+export function addKubeconfigFlag(command: Command, variable: string): Command {
+  return command.option(`--${clusterName(variable)}-kubeconfig <path>`, `${clusterTitle(variable)}, if it is another`);
 }
 
 /** For commands that name objects. */
 export function addObjectFlags(command: Command): Command {
-  return command
-    .option('-n, --namespace <name>', "the objects' namespace")
-    .option('--instance <name>', 'which one, where a function is installed more than once');
+  return addInstanceFlag(command.option('-n, --namespace <name>', "the objects' namespace"));
+}
+
+export function addInstanceFlag(command: Command): Command {
+  return command.option('--instance <name>', 'which one, where a function is installed more than once');
 }
 
 /** The variables through which these functions reach clusters other than home. */
 export function kubeconfigVariables(definitions: FunctionDefinition[]): string[] {
   const declared = definitions.flatMap(({ clusters = [] }) => clusters.map(({ variable }) => variable));
   return [...new Set([OBJECTS_KUBECONFIG, ...declared])];
-}
-
-/** `spoke` for ZEROLOOP_SPOKE_KUBECONFIG. */
-export function clusterName(variable: string): string {
-  const words = variable.replace(/^ZEROLOOP_|_?KUBECONFIG$/g, '').match(/[a-z0-9]+/gi) ?? ['other'];
-  return words.join('-').toLowerCase();
 }
 
 export function clusterTitle(variable: string): string {

@@ -40,7 +40,9 @@ export async function settingsOf(
   }
   for (const { name, value, valueFrom } of env.filter(({ name }) => isSetting(definition, name))) {
     const from = valueFrom?.secretKeyRef ?? valueFrom?.configMapKeyRef;
-    const found = from ? (await read(valueFrom?.secretKeyRef ? Secret : ConfigMap, from))[from.key] : value;
+    const found = from
+      ? (await read(valueFrom?.secretKeyRef ? Secret : ConfigMap, from))[from.key]
+      : value?.replaceAll('$$', '$');
     if (found !== undefined) all[name] = found;
     else if (from && !from.optional) throw new Error(`${name} comes from ${from.name}, which has no key ${from.key}`);
   }

@@ -46,9 +46,10 @@ export function namespaceOf(flags: Flags): string {
 export function functionForKind(typed: string, known: FunctionSource[]): FunctionSource {
   const wanted = typed.toLowerCase();
   const matches = known.filter(({ definition }) => spellingsOf(definition.for).includes(wanted));
-  const [only] = matches.length > 0 ? matches : known.filter(({ definition }) => definition.name === wanted);
-  if (only && matches.length <= 1) return only;
-  if (only) {
+  const named = (matches.length > 0 ? matches : known).find(({ definition }) => definition.name === wanted);
+  const chosen = matches.length === 1 ? matches[0] : named;
+  if (chosen) return chosen;
+  if (matches.length > 1) {
     const names = matches.map(({ definition }) => `${definition.name}/<name>`).join(' or ');
     throw new UsageError(`more than one function reconciles ${typed}; write ${names}`);
   }

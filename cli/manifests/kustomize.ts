@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto';
-import { stringify } from 'yaml';
 import type { FunctionDefinition } from '../../shared/function.ts';
 import { baseOf } from './base.ts';
 import { installJob } from './install-job.ts';
 import { DEFAULT_NAMESPACE, type InstallOptions, SHARED_NAME } from './manifest.ts';
+import { oidcComponent } from './oidc.ts';
 import { rbacOf, sourceRbacOf } from './rbac.ts';
 import { relayDeployment, remoteRbacOf } from './relay.ts';
 import { servingOf } from './service.ts';
 import { resourcesOf } from './source.ts';
+import { yamlOf } from './yaml.ts';
 
 /** Text by path. */
 type Files = Record<string, string>;
@@ -26,7 +27,7 @@ export function kustomizeTree(definitions: FunctionDefinition[]): Files {
     ...definitions.map(watchedComponent),
     ...definitions.filter(({ relayable }) => relayable).map(relayedComponent),
   ];
-  return Object.assign(allInOne(definitions), base(), ...components);
+  return Object.assign(allInOne(definitions), base(), ...components, oidc(definitions));
 }
 
 function allInOne(definitions: FunctionDefinition[]): Files {
@@ -107,6 +108,19 @@ function relayedComponent(definition: FunctionDefinition): Files {
   });
 }
 
+function oidc(definitions: FunctionDefinition[]): Files {
+  const names = definitions.map(({ name }) => name);
+  const { patches, values, replacements } = oidcComponent(names, OPTIONS.namespace);
+  const inline = patches.map(({ target, operations }) => ({ target, patch: yamlOf([operations]) }));
+  return inFolder('components/oidc', {
+    'values.yaml': yamlFile([values]),
+    'kustomization.yaml': yamlFile(
+      [{ ...COMPONENT, resources: ['values.yaml'], patches: inline, replacements }],
+      "List this after the functions when Knative's authentication-oidc is on. See docs/authentication.md.",
+    ),
+  });
+}
+
 function functionFiles(definition: FunctionDefinition, options: InstallOptions): Files {
   return {
     'rbac.yaml': yamlFile(rbacOf(definition, options)),
@@ -148,7 +162,5 @@ function refuseSharedKinds(definitions: FunctionDefinition[]): void {
 
 function yamlFile(documents: object[], ...notes: string[]): string {
   const header = ['Written by `npm run generate`.', ...notes].map((line) => `# ${line}\n`).join('');
-  // Kubernetes reads YAML 1.1, in which a bare `on` or `y` is a boolean.
-  const options = { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 } as const;
-  return header + documents.map((document) => stringify(document, options)).join('---\n');
+  return header + yamlOf(documents);
 }

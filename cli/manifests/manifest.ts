@@ -8,6 +8,14 @@ export interface InstallOptions {
   image: string;
   /** The function's objects are in another cluster, and a relay wakes it in place of the ApiServerSource. */
   relayed?: boolean;
+  /** The function's settings. */
+  env?: Record<string, string>;
+  /** By a kubeconfig's variable, the Secret that holds it. */
+  secrets?: Record<string, string>;
+  /** What `env` comes to, where other objects have to agree with it. */
+  instance?: string;
+  deadlineSeconds?: number;
+  sweepSchedule?: string;
 }
 
 export interface Manifest {

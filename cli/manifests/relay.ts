@@ -1,39 +1,23 @@
 import type { FunctionDefinition } from '../../shared/function.ts';
 import { permissionsOf } from '../../shared/permissions.ts';
-import { brokerUrl } from './base.ts';
 import { containerOf, type InstallOptions, labelsOf, type Manifest, metadataOf } from './manifest.ts';
+import { OBJECTS_KUBECONFIG, podSettingsOf } from './pod-settings.ts';
 import { grant, objectsRbacOf } from './rbac.ts';
 
-const MOUNT_PATH = '/etc/zeroloop/objects';
 const PORT = 8080;
 
-/** What a pod needs to reach the cluster that holds the function's objects. */
-export interface ObjectsAccess {
-  env: object[];
-  volumeMounts: object[];
-  volumes: object[];
-}
+/** Those of a function's settings that its relay reads. */
+export const RELAY_SETTINGS = ['K_SINK', 'ZEROLOOP_INSTANCE', 'ZEROLOOP_WATCH_NAMESPACES'];
 
-/** From the Secret `<function>-objects`, so that the relay and the function cannot disagree. */
-export function objectsAccessOf(definition: FunctionDefinition): ObjectsAccess {
-  const secret = `${definition.name}-objects`;
-  const namespaces = {
-    name: 'ZEROLOOP_WATCH_NAMESPACES',
-    valueFrom: { secretKeyRef: { name: secret, key: 'namespaces' } },
-  };
-  return {
-    env: [
-      { name: 'ZEROLOOP_OBJECTS_KUBECONFIG', value: `${MOUNT_PATH}/kubeconfig` },
-      ...(definition.for.namespaced ? [namespaces] : []),
-    ],
-    volumeMounts: [{ name: 'objects', mountPath: MOUNT_PATH, readOnly: true }],
-    volumes: [{ name: 'objects', secret: { secretName: secret } }],
-  };
-}
-
-export function relayDeployment(definition: FunctionDefinition, { namespace, image }: InstallOptions): Manifest {
+export function relayDeployment(definition: FunctionDefinition, options: InstallOptions): Manifest {
   const { name } = definition;
-  const { env, volumeMounts, volumes } = objectsAccessOf(definition);
+  const { namespace, image } = options;
+  const objects = options.secrets?.[OBJECTS_KUBECONFIG];
+  const { env, volumeMounts, volumes } = podSettingsOf(definition, {
+    ...options,
+    env: Object.fromEntries(Object.entries(options.env ?? {}).filter(([name]) => RELAY_SETTINGS.includes(name))),
+    secrets: objects ? { [OBJECTS_KUBECONFIG]: objects } : {},
+  });
   const labels = { ...labelsOf(name), 'app.kubernetes.io/name': 'relay' };
   return {
     apiVersion: 'apps/v1',
@@ -55,7 +39,7 @@ export function relayDeployment(definition: FunctionDefinition, { namespace, ima
               // This pod is always on, and nearly always idle.
               resources: { requests: { cpu: '10m', memory: '96Mi' }, limits: { memory: '512Mi' } },
               args: [name],
-              env: [{ name: 'K_SINK', value: brokerUrl(namespace) }, ...env],
+              env,
               volumeMounts,
               readinessProbe: { httpGet: { path: '/health/readiness', port: PORT } },
               livenessProbe: { httpGet: { path: '/health/liveness', port: PORT }, timeoutSeconds: 5 },
@@ -72,7 +56,10 @@ export function relayDeployment(definition: FunctionDefinition, { namespace, ima
  * For the cluster that holds the objects: one account, with the function's role and the relay's. Where the objects
  * have namespaces, these name none, so that `kubectl apply -n` confines them to one.
  */
-export function remoteRbacOf(definition: FunctionDefinition, { namespace }: InstallOptions): Manifest[] {
+export function remoteRbacOf(
+  definition: FunctionDefinition,
+  { namespace }: Pick<InstallOptions, 'namespace'>,
+): Manifest[] {
   const { name } = definition;
   const within = definition.for.namespaced ? namespace : undefined;
   const manifests = [

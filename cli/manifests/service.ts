@@ -1,5 +1,4 @@
 import type { FunctionDefinition } from '../../shared/function.ts';
-import { brokerUrl } from './base.ts';
 import {
   BROKER_SINK,
   containerOf,
@@ -9,20 +8,21 @@ import {
   metadataOf,
   SHARED_NAME,
 } from './manifest.ts';
-import { objectsAccessOf } from './relay.ts';
-import { ANSWER_TIMEOUT_SECONDS, DELIVERY, filtersOf } from './trigger.ts';
+import { podSettingsOf } from './pod-settings.ts';
+import { answerTimeoutSeconds, deliveryOf, filtersOf } from './trigger.ts';
 
 /** The same minutes for every function, and the ones that users' schedules favour, so that wake-ups are shared. */
 const SWEEP_SCHEDULE = '*/30 * * * *';
 
 /** The function's Service, and the Trigger and periodic sweep that wake it. */
 export function servingOf(definition: FunctionDefinition, options: InstallOptions): Manifest[] {
-  return [service(definition, options), trigger(definition, options), sweep(definition.name, options.namespace)];
+  return [service(definition, options), trigger(definition, options), sweep(definition.name, options)];
 }
 
-function service(definition: FunctionDefinition, { namespace, image, relayed }: InstallOptions): Manifest {
+function service(definition: FunctionDefinition, options: InstallOptions): Manifest {
   const { name } = definition;
-  const access = relayed ? objectsAccessOf(definition) : undefined;
+  const { namespace, image, deadlineSeconds } = options;
+  const { env, volumeMounts, volumes } = podSettingsOf(definition, options);
   return {
     apiVersion: 'serving.knative.dev/v1',
     kind: 'Service',
@@ -41,27 +41,28 @@ function service(definition: FunctionDefinition, { namespace, image, relayed }: 
           serviceAccountName: name,
           enableServiceLinks: false,
           containerConcurrency: 20,
-          timeoutSeconds: ANSWER_TIMEOUT_SECONDS,
+          timeoutSeconds: answerTimeoutSeconds(deadlineSeconds),
           containers: [
             {
               name: 'function',
               ...containerOf(image, name),
-              env: [{ name: 'K_SINK', value: brokerUrl(namespace) }, ...(access?.env ?? [])],
-              ...(access && { volumeMounts: access.volumeMounts }),
+              env,
+              ...(volumes.length > 0 && { volumeMounts }),
               // With no period set, Knative polls a starting pod every 50 ms.
               readinessProbe: { httpGet: { path: '/health/readiness' } },
               livenessProbe: { httpGet: { path: '/health/liveness' }, timeoutSeconds: 5 },
             },
           ],
-          ...(access && { volumes: access.volumes }),
+          ...(volumes.length > 0 && { volumes }),
         },
       },
     },
   };
 }
 
-function trigger(definition: FunctionDefinition, { namespace, relayed }: InstallOptions): Manifest {
+function trigger(definition: FunctionDefinition, options: InstallOptions): Manifest {
   const { name } = definition;
+  const { namespace, relayed, instance = name, deadlineSeconds } = options;
   return {
     apiVersion: 'eventing.knative.dev/v1',
     kind: 'Trigger',
@@ -69,22 +70,22 @@ function trigger(definition: FunctionDefinition, { namespace, relayed }: Install
     spec: {
       broker: SHARED_NAME,
       // Changes in this cluster mean nothing to a relayed function.
-      filters: relayed ? [{ exact: { function: name } }] : filtersOf(definition),
-      delivery: DELIVERY,
+      filters: relayed ? [{ exact: { function: instance } }] : filtersOf(definition, instance),
+      delivery: deliveryOf(deadlineSeconds),
       subscriber: { ref: { apiVersion: 'serving.knative.dev/v1', kind: 'Service', name } },
     },
   };
 }
 
-function sweep(name: string, namespace: string): Manifest {
+function sweep(name: string, { namespace, instance = name, sweepSchedule = SWEEP_SCHEDULE }: InstallOptions): Manifest {
   return {
     apiVersion: 'sources.knative.dev/v1',
     kind: 'PingSource',
     metadata: metadataOf(`${name}-sweep`, namespace, name),
     spec: {
-      schedule: SWEEP_SCHEDULE,
+      schedule: sweepSchedule,
       timezone: 'UTC',
-      ceOverrides: { extensions: { function: name } },
+      ceOverrides: { extensions: { function: instance } },
       sink: BROKER_SINK,
     },
   };

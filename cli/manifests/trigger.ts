@@ -16,16 +16,31 @@ export type Filter =
 const DEADLINE_SECONDS = 60;
 
 /** An event may wait for one run and then have its own. */
-export const ANSWER_TIMEOUT_SECONDS = 2 * DEADLINE_SECONDS + 10;
+export function answerTimeoutSeconds(deadlineSeconds: number = DEADLINE_SECONDS): number {
+  return 2 * deadlineSeconds + 10;
+}
+
+export const ANSWER_TIMEOUT_SECONDS = answerTimeoutSeconds();
+
+interface Delivery {
+  retry: number;
+  backoffPolicy: 'exponential';
+  backoffDelay: string;
+  timeout: string;
+}
 
 /** Waits 1, 2, 4 ... 128 s, about four minutes in all; a longer outage is left to the sweep. */
-export const DELIVERY = {
-  retry: 8,
-  backoffPolicy: 'exponential',
-  backoffDelay: 'PT1S',
-  // Longer than the Service's, so that a retry does not join an attempt that is still running.
-  timeout: `PT${ANSWER_TIMEOUT_SECONDS + 50}S`,
-} as const;
+export function deliveryOf(deadlineSeconds?: number): Delivery {
+  return {
+    retry: 8,
+    backoffPolicy: 'exponential',
+    backoffDelay: 'PT1S',
+    // Longer than the Service's, so that a retry does not join an attempt that is still running.
+    timeout: `PT${answerTimeoutSeconds(deadlineSeconds) + 50}S`,
+  };
+}
+
+export const DELIVERY = deliveryOf();
 
 /** Passes events addressed to the instance, and the ApiServerSource's for the function's kinds. A relay addresses its own. */
 export function filtersOf(definition: FunctionDefinition, instance: string = definition.name): Filter[] {

@@ -68,5 +68,5 @@ function report(plan: Plan, { output, all = false }: PlanFlags): void {
   if (output === 'json') printJson({ summary, applied, objects: passes });
   else for (const block of planText(plan, all)) print(block.join('\n'));
   if (passes.some(isTroubled)) process.exitCode = 1;
-  else if (summary.changing + applied.length > 0) process.exitCode = 3;
+  else if (summary.create + summary.update + summary.delete + applied.length > 0) process.exitCode = 3;
 }

@@ -10,8 +10,10 @@ import { timestamp } from '../../shared/time/timestamp.ts';
 import { type Flags, type Home, type InstalledFunction, listIfServed, openHome, resolveTarget } from '../kit/index.ts';
 import { openPreview } from './open.ts';
 import { type PlannedPass, planPass } from './pass.ts';
+import { Secrets } from './secrets.ts';
 
 export interface Explanation extends PlannedPass {
+  object: ObjectRef;
   exists: boolean;
   state: InstalledFunction['state'] | 'not-installed';
   /** Why the function is not ready. */
@@ -56,7 +58,8 @@ const Ping = defineKind({
 export async function explain(target: string, flags: Flags, now: Date): Promise<Explanation> {
   const { source, ref } = await resolveTarget(target, flags);
   const home = openHome(flags);
-  const { preview, installed } = await openPreview(source, flags, home);
+  const secrets = new Secrets();
+  const { preview, installed } = await openPreview(source, flags, home, secrets);
   const { objects, config } = preview.deployment;
   const warnings: string[] = [];
   const orWarn = <T>(what: string, reading: Promise<T>): Promise<T | undefined> =>
@@ -80,6 +83,7 @@ export async function explain(target: string, flags: Flags, now: Date): Promise<
   ].sort((a, b) => a.at.localeCompare(b.at));
   return {
     ...pass,
+    object: ref,
     warnings: [...pass.warnings, ...warnings],
     exists: object !== undefined,
     state: installed?.state ?? 'not-installed',
@@ -87,7 +91,7 @@ export async function explain(target: string, flags: Flags, now: Date): Promise<
     alarmAt,
     sweepAt,
     nextWake: installed && wakes[0],
-    events: events.map((event) => ({ ...event, message: preview.secrets.mask(event.message) })),
+    events: events.map((event) => ({ ...event, message: secrets.mask(event.message) })),
   };
 }
 

@@ -17,13 +17,18 @@ export interface Input {
 /** A `---` line, a directive, or the gap between two JSON objects. */
 const BOUNDARY = /^---(?=\s|$)|^%(?:YAML|TAG) .*|(?<=^(?:\{.*)?\}[ \t]*\n)(?=\{)/gm;
 
+/** What comes along when a manifest is copied from a page. */
+const PASTED: [RegExp, string][] = [
+  [/^\s*```/, 'remove the Markdown fence'],
+  [/^\s*\/[/*]/, 'only # begins a comment'],
+  [/\u00a0/, 'it has a non-breaking space'],
+];
+
 /** The objects in files and folders, in order. `-` is standard input. */
 export async function readInputs(paths: string[]): Promise<Input[]> {
   const inputs: Input[] = [];
   for (const path of paths) {
-    const found: Input[] = [];
-    for (const [name, bytes] of await contentsOf(path)) found.push(...parseInputs(bytes, name));
-    inputs.push(...found);
+    for (const [name, bytes] of await contentsOf(path)) inputs.push(...parseInputs(bytes, name));
   }
   if (inputs.length === 0) throw new UsageError(`${paths.join(', ')}: there is no object in it`);
   return inputs;
@@ -49,13 +54,13 @@ export function parseInputs(bytes: Buffer, file: string): Input[] {
       if (error instanceof UsageError) throw error;
       if (!(error instanceof YAMLError))
         throw new UsageError(`${place}: an alias (*) cannot be resolved; quote it if it is text`);
-      const cause = error.code
-        .toLowerCase()
-        .replaceAll('_', ' ')
-        .replace('block as implicit key', 'wrong indentation, or a colon that needs quotes');
-      throw new UsageError(
-        `${file}:${line + (error.linePos?.[0].line ?? 1) - 1}: this is not valid YAML or JSON (${cause})`,
-      );
+      const offset = (error.linePos?.[0].line ?? 1) - 1;
+      const cause =
+        PASTED.find(([sign]) => sign.test(lines[offset] ?? ''))?.[1] ??
+        (error.code.includes('IMPLICIT_KEY')
+          ? 'check the indentation, colons and quotes'
+          : error.code.toLowerCase().replaceAll('_', ' '));
+      throw new UsageError(`${file}:${line + offset}: this is not valid YAML or JSON (${cause})`);
     }
     line += lines.length - 1;
   }

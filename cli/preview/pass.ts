@@ -5,7 +5,7 @@ import { isSameKind, type KubeObject, type ObjectRef } from '../../shared/api/ki
 import { Event } from '../../shared/protocols/events.ts';
 import { ALARM_OF, PingSource } from '../../shared/runtime/alarm-format.ts';
 import { runPass } from '../../shared/runtime/pass.ts';
-import { type Trace, type Verdict, withDeadline } from '../../shared/runtime/run.ts';
+import { type Run, type Trace, type Verdict, withDeadline } from '../../shared/runtime/run.ts';
 import { merged } from './merge.ts';
 import type { Preview } from './preview.ts';
 import type { Secrets } from './secrets.ts';
@@ -25,7 +25,10 @@ export interface PlannedChange extends ObjectRef {
 /** What one pass would do, safe to show. */
 export interface PlannedPass {
   function: string;
-  object: ObjectRef;
+  /** A watch and the end of a sweep are listed only if they write or fail. */
+  trigger: 'reconcile' | 'watch' | 'sweep';
+  /** Absent for a sweep. */
+  object: ObjectRef | undefined;
   outcome: Verdict['outcome'] | 'failed';
   reason: string | undefined;
   wakeAt: string | undefined;
@@ -40,21 +43,26 @@ const SERVER_FIELDS = {
   metadata: { uid: null, resourceVersion: null, generation: null, creationTimestamp: null, managedFields: null },
 };
 
-export function newTrace(): Trace {
-  return { writes: [], delegatedWrites: [], warnings: new Set() };
+export function planPass(preview: Preview, object: ObjectRef): Promise<PlannedPass> {
+  return planRun(preview, { trigger: 'reconcile', object }, async (run) => (await runPass(run, object)).verdict);
 }
 
-export async function planPass(preview: Preview, object: ObjectRef): Promise<PlannedPass> {
-  const { deployment, secrets } = preview;
-  const trace = newTrace();
-  const { outcome, reason, wakeAt } = await withDeadline(deployment, trace, (run) => runPass(run, object)).then(
-    ({ verdict }) => verdict,
-    (error: unknown) => ({ outcome: 'failed' as const, reason: messageOf(error), wakeAt: undefined }),
-  );
-  const { changes, refusals } = preview.take();
+export async function planRun(
+  preview: Preview,
+  subject: Pick<PlannedPass, 'trigger' | 'object'>,
+  work: (run: Run) => Promise<Verdict>,
+): Promise<PlannedPass> {
+  const { deployment } = preview;
+  const trace: Trace = { writes: [], delegatedWrites: [], warnings: new Set() };
+  const { outcome, reason, wakeAt } = await withDeadline(deployment, trace, work).catch((error: unknown) => ({
+    outcome: 'failed' as const,
+    reason: messageOf(error),
+    wakeAt: undefined,
+  }));
+  const { changes, refusals, secrets } = preview.take();
   return {
     function: deployment.config.instance,
-    object,
+    ...subject,
     outcome,
     reason: secrets.mask(reason),
     wakeAt,

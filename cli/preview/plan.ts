@@ -23,7 +23,7 @@ import { type PlannedChange, type PlannedPass, plannedChanges, planPass } from '
 import type { Preview } from './preview.ts';
 import { Secrets } from './secrets.ts';
 import type { Change } from './store.ts';
-import { everyObject, objectsWokenBy } from './subjects.ts';
+import { planChanged, planSweep } from './wakes.ts';
 
 export interface Plan {
   /** What applying the files would change by itself. */
@@ -51,13 +51,7 @@ export async function planAll(only: string | undefined, flags: Flags, progress: 
   const served = await servedOf(plan, sources, flags, home);
   for (const source of served) {
     const preview = await openFor(plan, source, flags, home);
-    const refs = await everyObject(preview, flags.namespace);
-    for (const [index, ref] of refs.entries()) {
-      progress.update(`${source.definition.name}: ${index + 1} of ${refs.length}, ${refText(ref)}`);
-      // Searching each object for every Secret of the cluster would take ever longer.
-      preview.secrets = new Secrets();
-      plan.passes.push(await planPass(preview, ref));
-    }
+    plan.passes = plan.passes.concat(await planSweep(preview, progress, flags.namespace));
   }
   return plan;
 }
@@ -76,10 +70,7 @@ export async function planFiles(inputs: Input[], flags: Flags, progress: Progres
     const preview = await openFor(plan, source, flags, home, secrets);
     const laid = await layAll(preview, inputs, namespace);
     applied = preview.take().changes;
-    for (const ref of await objectsWokenBy(preview, laid)) {
-      progress.update(`${source.definition.name}: ${refText(ref)}`);
-      plan.passes.push(await planPass(preview, ref));
-    }
+    plan.passes = plan.passes.concat(await planChanged(preview, laid, progress));
   }
   return { ...plan, applied: plannedChanges(applied, secrets) };
 }
@@ -143,7 +134,7 @@ async function layAll(preview: Preview, inputs: Input[], namespace: string): Pro
     try {
       laid.push(await lay(api, cluster, input, namespace));
     } catch (error) {
-      throw new Error(`${input.place}: ${preview.secrets.mask(withoutQuotedObject(messageOf(error)))}`);
+      throw new Error(`${input.place}: ${preview.take().secrets.mask(withoutQuotedObject(messageOf(error)))}`);
     }
   }
   return laid;
@@ -151,5 +142,5 @@ async function layAll(preview: Preview, inputs: Input[], namespace: string): Pro
 
 /** A refused patch is quoted whole, as escaped JSON, before the cause. */
 function withoutQuotedObject(message: string): string {
-  return message.replace(/Invalid value: "(?:\{|map\[).*": /s, '');
+  return message.replace(/(?:^ "" is invalid: patch: )?Invalid value: "(?:\{|map\[).*": /s, '');
 }

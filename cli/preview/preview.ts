@@ -11,18 +11,20 @@ export const OBJECTS = 'objects';
 /** A function's deployment in which no cluster can be written to. Each pass sees what the earlier ones wrote. */
 export class Preview {
   readonly deployment: Deployment;
-  /** Learns from every object that passes. */
-  secrets: Secrets;
+  readonly #shared: Secrets | undefined;
+  #secrets: Secrets;
   readonly #stores = new Map<unknown, Store>();
   readonly #clusters = new Map<Cluster, Cluster>();
   readonly #refusals = new Map<string, string>();
   readonly #observer: Observer = {
-    saw: (object) => this.secrets.learn(object),
+    saw: (object) => this.#secrets.learn(object),
     judged: (id, refusal) => void (refusal ? this.#refusals.set(id, refusal) : this.#refusals.delete(id)),
   };
 
-  constructor(real: Deployment, secrets: Secrets = new Secrets()) {
-    this.secrets = secrets;
+  /** Without `secrets` to share, each run has its own: searching for all of a cluster's would take ever longer. */
+  constructor(real: Deployment, secrets?: Secrets) {
+    this.#shared = secrets;
+    this.#secrets = secrets ?? new Secrets();
     const { definition, config, objects, others, alarms } = real;
     // To act as another user is still to act on the same objects.
     const asOurselves = (variable: string): Cluster | undefined =>
@@ -43,11 +45,13 @@ export class Preview {
     };
   }
 
-  /** What was written, and what a server refused, since the last call. */
-  take(): { changes: Change[]; refusals: string[] } {
+  /** What was written, what a server refused, and the Secret values that went by, since the last call. */
+  take(): { changes: Change[]; refusals: string[]; secrets: Secrets } {
+    const secrets = this.#secrets;
+    this.#secrets = this.#shared ?? new Secrets();
     const refusals = [...this.#refusals.values()];
     this.#refusals.clear();
-    return { changes: [...this.#stores.values()].flatMap((store) => store.takeChanges()), refusals };
+    return { changes: [...this.#stores.values()].flatMap((store) => store.takeChanges()), refusals, secrets };
   }
 
   #wrap(cluster: Cluster, name: string, identity: unknown = cluster): Cluster {

@@ -19,8 +19,8 @@ export function summaryOf({ passes }: Plan): Summary {
   const count = (test: (pass: PlannedPass) => boolean): number => passes.filter(test).length;
   const doing = (wanted: PlannedChange['action']): number => changes.filter(({ action }) => action === wanted).length;
   return {
-    objects: passes.length,
-    changing: count((pass) => realChanges(pass).length > 0),
+    objects: count(({ object }) => object !== undefined),
+    changing: count((pass) => pass.object !== undefined && realChanges(pass).length > 0),
     stalled: count(({ outcome }) => outcome === 'stalled'),
     refused: count(({ refusals }) => refusals.length > 0),
     failed: count(({ outcome, refusals }) => outcome === 'failed' && refusals.length === 0),
@@ -58,7 +58,7 @@ export function changeText({ action, cluster, estimated, ...ref }: PlannedChange
 }
 
 function passText(pass: PlannedPass): string[] {
-  const title = `${paint('bold', refText(pass.object))} (${pass.function})`;
+  const title = `${paint('bold', pass.object ? refText(pass.object) : 'sweep')} (${pass.function})`;
   return [
     `${title} ${isTroubled(pass) ? paint('red', verdictText(pass)) : verdictText(pass)}`,
     ...pass.refusals.map((refusal) => paint('red', `  refused: ${printable(refusal)}`)),

@@ -85,6 +85,30 @@ export interface Permission {
   namespace?: string;
 }
 
+/** The controller whose place a function takes. Only `zeroloop doctor` reads this, to tell whether it is still at work. */
+export interface Predecessor {
+  name: string;
+  /** What to do about it, as one sentence. */
+  mend: string;
+  /** The images of its Deployment, without registry, path or tag. */
+  images?: string[];
+  /** For a program that holds several controllers: whether this command line runs it. */
+  runsWith?(commandLine: string[]): boolean;
+  /** The name of its leader's Lease. */
+  lease?: RegExp;
+  /** Fields, such as `status.conditions`, that no third party writes, nor another controller of its program. */
+  writes?: string[];
+  /** Whether it keeps off this object, so that it may go on running. */
+  spares?(object: KubeObject): boolean;
+}
+
+/** A further finalizer that `cleanUp` removes, and that `zeroloop uninstall` must therefore not leave behind. */
+export interface ServedFinalizer {
+  name: string;
+  /** The things, made for an object, that carry it. Default: the object itself does. */
+  on?: { kind: Kind; labels(object: KubeObject): Record<string, string> };
+}
+
 /** Typed as a method, so that functions of different kinds fit in one list. */
 type Test<T> = { test(object: T): boolean }['test'];
 
@@ -107,6 +131,7 @@ export interface FunctionDefinition<T extends KubeObject = KubeObject> {
   checkSetup?(setup: Setup): string | undefined;
   /** The component named in Events. Default: `name`. */
   reportsAs?: string;
+  predecessor?: Predecessor;
   /** Gives a reason to leave an object wholly alone: it gets no finalizer, and its deletion is not finished. */
   ignores?(metadata: KubeObject['metadata']): string | undefined;
   /** Called for an object that exists, is in scope, and is neither paused nor being deleted. */
@@ -116,6 +141,7 @@ export interface FunctionDefinition<T extends KubeObject = KubeObject> {
     name: string;
     /** May run more than once. The object is unchecked, so that a malformed one can still be deleted. */
     cleanUp(object: KubeObject, context: Context): Promise<Outcome>;
+    alsoServes?: ServedFinalizer[];
   };
   /** Called when the object does not exist. It may never have. */
   gone?(key: ObjectKey, context: Context): Promise<void>;

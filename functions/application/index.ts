@@ -5,7 +5,7 @@ import { definitionPermissions, systemNamespace } from './definitions/index.ts';
 import { cleanUp } from './deletion.ts';
 import { Application } from './kinds.ts';
 import { reconcile } from './reconcile.ts';
-import { trackingPermissions } from './tracking/index.ts';
+import { trackingFinalizers, trackingPermissions } from './tracking/index.ts';
 import { watches } from './watches.ts';
 
 export default defineFunction({
@@ -26,5 +26,13 @@ export default defineFunction({
     return isForAnother ? 'app.oam.dev/controller-version-require asks for another controller' : undefined;
   },
   reconcile,
-  finalizer: { name: 'app.oam.dev/resource-tracker-finalizer', cleanUp },
+  finalizer: { name: 'app.oam.dev/resource-tracker-finalizer', cleanUp, alsoServes: trackingFinalizers },
+  predecessor: {
+    name: "KubeVela's controller",
+    mend: 'Scale it to zero and remove its webhook configurations, but keep the chart.',
+    images: ['vela-core'],
+    lease: /^kubevela$/,
+    // The vela command writes other parts of the status.
+    writes: ['status.conditions', 'status.observedGeneration', 'status.services'],
+  },
 });

@@ -14,5 +14,11 @@ export default defineFunction({
     { kind: ChaosEngine, verbs: ['list', 'create', 'patch', 'delete'] },
   ],
   reportsAs: 'chaos-scheduler',
+  predecessor: {
+    name: "Litmus's scheduler",
+    mend: "Scale it to zero, and keep Litmus's operator.",
+    images: ['chaos-scheduler'],
+    writes: ['status'],
+  },
   reconcile,
 });

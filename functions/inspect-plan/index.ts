@@ -1,4 +1,4 @@
-import { type Api, defineFunction, done, type KubeObject, type ObjectKey, watch } from 'zeroloop';
+import { type Api, defineFunction, done, isRecord, type KubeObject, type ObjectKey, watch } from 'zeroloop';
 import { FINALIZER, InspectPlan, InspectRule, InspectTask, isObjectName, namesIn, PLAN_LABEL } from './kinds.ts';
 import { reconcile } from './reconcile.ts';
 import { followRule, recountAllRules, unlinkRules } from './rules.ts';
@@ -18,6 +18,13 @@ export default defineFunction({
     { kind: InspectTask, verbs: ['list', 'create', 'delete'] },
     { kind: InspectRule, verbs: ['list', 'patch'] },
   ],
+  // Its task controller writes a plan's status under the same manager, so no field gives the plan controller away.
+  predecessor: {
+    name: "KubeEye's plan controller",
+    mend: 'Hand each plan over (spec.suspend and zeroloop.dev/ignore-suspend), and leave the rest out with ZEROLOOP_SELECTOR.',
+    images: ['kubeeye-controller'],
+    spares: ({ spec }) => isRecord(spec) && spec.suspend === true,
+  },
   reconcile,
   finalizer: {
     name: FINALIZER,

@@ -12,6 +12,18 @@ export default defineFunction({
     { kind: Remedy, verbs: ['list'] },
     { kind: Cluster, subresource: 'status', verbs: ['patch'] },
   ],
+  // Karmada's status controller writes under the same manager, so no field gives the remedy controller away.
+  predecessor: {
+    name: "Karmada's remedy controller",
+    mend: 'Add -remedy to its --controllers, as in --controllers=*,-remedy.',
+    images: ['karmada-controller-manager'],
+    runsWith(commandLine) {
+      const lists = [...commandLine.join(' ').matchAll(/--controllers[= ](\S+)/g)];
+      const names = lists.flatMap(([, list = '']) => list.replace(/["']/g, '').split(','));
+      const named = names.find((name) => name === 'remedy' || name === '-remedy');
+      return named ? named === 'remedy' : names.length === 0 || names.includes('*');
+    },
+  },
 
   async reconcile(cluster, context) {
     const actions = wantedActions(cluster, await listRemedies(context));

@@ -20,6 +20,12 @@ export default defineFunction({
     if (!isElsewhere(Spoke) || namespaces?.length === 1) return undefined;
     return 'ZEROLOOP_WATCH_NAMESPACES: must name exactly one hub namespace when hub and spoke are different clusters, as each namespace stands for one spoke';
   },
+  predecessor: {
+    name: "the Work API's controller",
+    mend: "Scale it to zero: its updates strip the function's owner references.",
+    images: ['work-api-controller'],
+    writes: ['status'],
+  },
   reconcile,
   finalizer: { name: FINALIZER, cleanUp: tearDown },
   gone: clearAbandoned,

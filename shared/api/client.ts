@@ -140,15 +140,18 @@ export class Client implements Api {
   async #patch<T extends KubeObject>(
     kind: Kind<T>,
     read: T,
-    changes: { metadata?: object; status?: object },
+    changes: { metadata?: { finalizers?: unknown }; status?: object },
     { subresource, query }: Pick<ApiRequest, 'subresource' | 'query'>,
   ): Promise<T> {
     if (!wouldChange(read, changes)) return read;
     const { name, namespace, resourceVersion } = read.metadata;
     const body = { ...changes, metadata: { ...changes.metadata, resourceVersion } };
     try {
-      // The server drops unknown fields, so a patch that seems to change something may not.
-      const isChange = (answer: T): boolean => answer.metadata.resourceVersion !== resourceVersion;
+      // The server drops unknown fields, so a patch that seems to change something may not. One that removes the last
+      // finalizer is answered with the old version, as no new one is stored.
+      const isChange = (answer: T): boolean =>
+        answer.metadata.resourceVersion !== resourceVersion ||
+        wouldChange(read.metadata, changes.metadata && { finalizers: changes.metadata.finalizers });
       return await this.#write({ verb: 'patch', kind, namespace, name, subresource, body, query }, isChange);
     } catch (error) {
       // A missing subresource is answered like a missing object.

@@ -148,7 +148,7 @@ describe('problems that the user must mend', () => {
       },
     ]);
     await timer.delete();
-    await fn.reconcile(timer.key);
+    expect(verbsOf(await fn.reconcile(timer.key))).toEqual(['patch Timer']);
     expect(await timer.read()).toBeUndefined();
   });
 

@@ -29,6 +29,9 @@ export interface AppliedResource extends ResourceRef {
   uid?: string | undefined;
 }
 
+/** What is known of a Job with `ttlSecondsAfterFinished` that has existed. */
+export type JobRun = 'created' | 'failed';
+
 export interface Revision {
   name: string;
   revision: number;

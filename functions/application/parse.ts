@@ -4,6 +4,7 @@ import type { App } from './kinds.ts';
 import { ApplicationError, type Definitions } from './model.ts';
 import { parsePolicies } from './policies/index.ts';
 import { isUnsupportedType, refusalMessage, typesUsed, unsupportedInSpec, unsupportedTypes } from './refusal.ts';
+import { frozenDefinitions } from './tracking/index.ts';
 import { planWorkflow } from './workflow/plan.ts';
 import type { Blueprint, Workflow } from './workflow/step.ts';
 
@@ -38,6 +39,7 @@ export async function parse(app: App, context: Context): Promise<Parsed> {
       app,
       { components: wanted('components'), traits: wanted('traits'), policies: wanted('policies') },
       context,
+      () => frozenDefinitions(app, context),
     ),
   );
 

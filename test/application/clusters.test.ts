@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startCluster } from '../../cli/testing/index.ts';
 import { ApplicationRevision } from '../../functions/application/kinds.ts';
-import { handlesFor, note } from './dispatch-fixtures.ts';
-import { application, ConfigMap, conditionOf, keyOf, readApp, settle, startWorld } from './fixtures.ts';
+import { handlesFor, note, OBJECTS, objects } from './dispatch-fixtures.ts';
+import { application, ConfigMap, conditionOf, keyOf, namespace, readApp, settle, startWorld } from './fixtures.ts';
 
 const world = {};
 const { deploy, remove, map, trackers } = handlesFor(world);
@@ -84,6 +84,29 @@ test('a cluster is reached by certificate, and once it is detached its objects a
   await remove('certified');
   expect(await readApp(world.cluster, 'certified')).toBeUndefined();
   expect(await texts('certified')).toEqual([undefined, 'hello']);
+});
+
+test('a move between two names of one cluster deletes nothing, and a move to another cluster does', async () => {
+  await register('near', 'ServiceAccountToken', byToken);
+  await register('alias', 'ServiceAccountToken', byToken);
+  await deploy('moved', [note('moved')], placed({ clusters: ['near'] }));
+  const { uid } = (await remoteMap('moved')).metadata;
+  const moved = await deploy('moved', [note('moved')], placed({ clusters: ['alias'] }));
+  expect(conditionOf(moved, 'Ready').status).toBe('True');
+  expect((await remoteMap('moved')).metadata.uid).toBe(uid);
+  await deploy('moved', [note('moved')], placed({ clusters: ['local'] }));
+  expect(await texts('moved')).toEqual(['hello', undefined]);
+});
+
+test('a Namespace is spared for what is in it under another name of its cluster, and not for a namesake', async () => {
+  await world.cluster.apply(OBJECTS);
+  await register('near', 'ServiceAccountToken', byToken);
+  await register('alias', 'ServiceAccountToken', byToken);
+  await deploy('owner', [objects('space', namespace('team'))], placed({ clusters: ['local', 'near'] }));
+  await deploy('guest', [note('guest')], placed({ clusters: ['alias'], namespace: 'team' }));
+  await remove('owner');
+  expect(await remote.kubectl('get', 'namespace', 'team')).toContain('Active');
+  expect(await world.cluster.kubectl('get', 'namespace', 'team')).toContain('Terminating');
 });
 
 test.each([

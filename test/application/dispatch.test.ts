@@ -11,7 +11,9 @@ import {
   ConfigMap,
   conditionOf,
   Deployment,
+  define,
   keyOf,
+  markReady,
   namespace,
   readApp,
   settle,
@@ -55,6 +57,32 @@ async function interrupt(name, match, meanwhile) {
   await settle(fn, name);
 }
 
+async function grantCustomKinds() {
+  const verbs = ['get', 'create', 'patch', 'delete'];
+  const rules = [{ apiGroups: ['apiextensions.k8s.io', 'example.com'], resources: ['*'], verbs }];
+  const account = { account: 'application', namespace: 'zeroloop' };
+  await installRbac(cluster.controlPlane, grant({ scope: 'ClusterRole', name: 'more', rules, ...account }));
+}
+
+function crdOf(kind) {
+  const plural = `${kind.toLowerCase()}s`;
+  const version = { name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.example.com` },
+    spec: { group: 'example.com', scope: 'Cluster', names: { kind, plural }, versions: [version] },
+  };
+}
+
+const patch = (kind, name, changes, ...flags) =>
+  cluster.kubectl('patch', kind, name, '--type=merge', '-p', JSON.stringify(changes), ...flags);
+
+async function settled(name) {
+  await settle(fn, name);
+  return readApp(cluster, name);
+}
+
 describe('ownership', () => {
   test("a stranger's object of the same name is neither changed nor deleted, and nothing beside it is made", async () => {
     const [before] = await cluster.apply(configMap('theirs', { a: 'b' }, { namespace: 'default' }));
@@ -84,6 +112,25 @@ describe('ownership', () => {
     await remove('a-v1-b');
     expect(await map('of-a', 'b-v1-default')).toBeDefined();
     expect(await trackers('a')).toHaveLength(1);
+  });
+
+  test.each([
+    ['dropped', 'Nail', (name) => deploy(name, [note(name)])],
+    ['deleted', 'Screw', remove],
+  ])("a %s Namespace and CRD that hold another Application's objects are released", async (name, kind, letGo) => {
+    await grantCustomKinds();
+    const crd = crdOf(kind);
+    await deploy(name, [objects('base', namespace(name), crd)]);
+    await cluster.kubectl('wait', `crd/${crd.metadata.name}`, '--for=condition=Established');
+    const custom = { apiVersion: 'example.com/v1', kind, metadata: { name: 'one' } };
+    await deploy(`${name}-guest`, [objects('guest', configMap('guest', {}, { namespace: name }), custom)]);
+    await letGo(name);
+    for (const target of [`namespace/${name}`, `crd/${crd.metadata.name}`]) {
+      const { metadata } = JSON.parse(await cluster.kubectl('get', target, '-o', 'json'));
+      expect([metadata.deletionTimestamp, metadata.labels['app.oam.dev/name']]).toEqual([undefined, undefined]);
+    }
+    expect((await settled(`${name}-guest`)).status.status).toBe('running');
+    expect(await trackers(name)).toHaveLength(name === 'dropped' ? 1 : 0);
   });
 
   test('the orphan finalizer releases the objects', async () => {
@@ -145,22 +192,8 @@ describe('updates and drift', () => {
   });
 
   test('a Namespace and a CRD arrive with what needs them, and stay while it does', async () => {
-    const rules = [
-      {
-        apiGroups: ['apiextensions.k8s.io', 'example.com'],
-        resources: ['*'],
-        verbs: ['get', 'create', 'patch', 'delete'],
-      },
-    ];
-    const account = { account: 'application', namespace: 'zeroloop' };
-    await installRbac(cluster.controlPlane, grant({ scope: 'ClusterRole', name: 'more', rules, ...account }));
-    const version = { name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } };
-    const crd = {
-      apiVersion: 'apiextensions.k8s.io/v1',
-      kind: 'CustomResourceDefinition',
-      metadata: { name: 'pegs.example.com' },
-      spec: { group: 'example.com', scope: 'Cluster', names: { kind: 'Peg', plural: 'pegs' }, versions: [version] },
-    };
+    await grantCustomKinds();
+    const crd = crdOf('Peg');
     const users = [
       configMap('inside', {}, { namespace: 'fresh' }),
       { apiVersion: 'example.com/v1', kind: 'Peg', metadata: { name: 'peg' } },
@@ -201,6 +234,113 @@ describe('updates and drift', () => {
     }
     expect(wrong).toEqual([]);
     expect(keyed).toBeGreaterThan(100);
+  });
+});
+
+describe("other controllers' doings", () => {
+  const job = (name, image = 'a') => ({ name, type: 'task', properties: { image } });
+  const jobs = (name) => cluster.kubectl('get', 'job', name, '--ignore-not-found', '-o', 'name');
+  const expire = (name) => cluster.kubectl('delete', 'job', name);
+  const expiring = `{apiVersion: "batch/v1", kind: "Job", spec: {
+    ttlSecondsAfterFinished: 0
+    template: spec: {restartPolicy: "Never", containers: [{name: "main", image: parameter.image}]}
+  }}`;
+  beforeAll(async () => {
+    const status = (path) => ({ status: { healthPolicy: `isHealth: (*context.${path}.status.succeeded | 0) == 1` } });
+    const withMap = `output: {apiVersion: "v1", kind: "ConfigMap"}\noutputs: job: ${expiring} & {metadata: name: context.name}`;
+    await cluster.apply(define('Component', 'task', `output: ${expiring}`, status('output')));
+    await cluster.apply(define('Component', 'with-task', withMap, status('outputs.job')));
+  });
+
+  test('a Job that expires is healthy, and runs again only when its own spec changes', async () => {
+    await deploy('once', [job('once')]);
+    await patch('job', 'once', { status: { succeeded: 1 } }, '--subresource=status');
+    expect((await settled('once')).status.status).toBe('running');
+    await cluster.kubectl('delete', 'job', 'once', '--cascade=foreground', '--wait=false');
+    expect((await settle(fn, 'once')).outcome).toBe('done');
+    expect((await readApp(cluster, 'once')).status.status).toBe('running');
+    await patch('job', 'once', { metadata: { finalizers: null } });
+    expect([(await settled('once')).status.status, await jobs('once')]).toEqual(['running', '']);
+
+    const { status } = await deploy('once', [job('once'), note('once-more')]);
+    expect([status.status, await jobs('once')]).toEqual(['running', '']);
+    await deploy('once', [job('once', 'b')]);
+    expect(await jobs('once')).toContain('once');
+  });
+
+  test.each(['task', 'with-task'])('a %s whose Job expires while its step waits succeeds', async (type) => {
+    expect((await deploy(type, [{ ...job(type), type }])).status.status).toBe('runningWorkflow');
+    await expire(type);
+    expect([(await settled(type)).status.status, await jobs(type)]).toEqual(['running', '']);
+  });
+
+  test('a Job that was seen to fail does not become healthy by expiring', async () => {
+    await deploy('flop', [job('flop')]);
+    const conditions = ['FailureTarget', 'Failed'].map((type) => ({ type, status: 'True' }));
+    await patch('job', 'flop', { status: { startTime: '2020-01-01T00:00:00Z', conditions } }, '--subresource=status');
+    await settle(fn, 'flop');
+    await expire('flop');
+    const { services } = (await settled('flop')).status;
+    expect(services).toMatchObject([{ healthy: false, message: 'Job "flop" failed, and has expired' }]);
+    expect(await jobs('flop')).toBe('');
+  });
+
+  test.each([
+    ['wanted-again', 'runningWorkflow', (name) => deploy(name, []).then(() => put(name, [note(name)]))],
+    ['deleted-by-hand', 'unhealthy', (name) => cluster.kubectl('delete', 'configmap', name, '--wait=false')],
+  ])('a terminating object, %s, is unhealthy and is made again once it has gone', async (name, phase, terminate) => {
+    await deploy(name, [note(name)]);
+    await patch('configmap', name, { metadata: { finalizers: ['example.com/hold'] } });
+    await terminate(name);
+    expect((await settle(fn, name)).outcome).toBe('waiting');
+    expect((await readApp(cluster, name)).status).toMatchObject({
+      status: phase,
+      services: [{ healthy: false, message: `ConfigMap "${name}" is being deleted` }],
+    });
+    await patch('configmap', name, { metadata: { finalizers: null } });
+    expect((await settled(name)).status.status).toBe('running');
+    expect(await map(name)).toBeDefined();
+  });
+
+  test("an autoscaler's replicas stay until the manifest's change, and a person's are drift", async () => {
+    const server = (image, traits) => [{ name: 'scaled', type: 'server', properties: { image }, traits }];
+    const spec = async () => (await cluster.api.get(Deployment, keyOf('scaled'))).spec;
+    await deploy('scaled', server('a'));
+    await markReady(cluster, 'scaled');
+    await settle(fn, 'scaled');
+    await cluster.kubectl('scale', 'deployment', 'scaled', '--replicas=4');
+    await settle(fn, 'scaled');
+    expect((await spec()).replicas).toBe(1);
+
+    const asAutoscaler = ['--subresource=scale', '--field-manager=kube-controller-manager'];
+    await patch('deployment', 'scaled', { spec: { replicas: 5 } }, ...asAutoscaler);
+    await cluster.kubectl('set', 'image', 'deployment/scaled', 'main=drifted');
+    await settle(fn, 'scaled');
+    expect(await spec()).toMatchObject({ replicas: 5, template: { spec: { containers: [{ image: 'a' }] } } });
+    await deploy('scaled', server('b'));
+    expect(await spec()).toMatchObject({ replicas: 5, template: { spec: { containers: [{ image: 'b' }] } } });
+    await deploy('scaled', server('b', [{ type: 'copies', properties: { count: 2 } }]));
+    expect((await spec()).replicas).toBe(2);
+  });
+
+  test.each([
+    ['after-the-run', 'note', ConfigMap, { data: { text: 'theirs' } }],
+    ['during-the-run', 'server', Deployment, { metadata: { labels: { 'oam.dev/render-hash': 'theirs' } } }],
+  ])('a change that keeps coming back %s is repaired ever less often', async (name, type, kind, change) => {
+    await deploy(name, [{ name, type }]);
+    async function isRepairedBy(runner) {
+      await cluster.api.patch(kind, await cluster.api.get(kind, keyOf(name)), change);
+      const { body } = await runner.reconcile(keyOf(name));
+      return body.writes.some((write) => write.kind === kind.kind);
+    }
+    const later = await cluster.run(application, { clockOffsetMs: 600_000 });
+    // The third repair is dated ahead, so the pause outlasts a slow machine.
+    const repairs = [await isRepairedBy(fn), await isRepairedBy(fn), await isRepairedBy(later), await isRepairedBy(fn)];
+    expect(repairs).toEqual([true, true, true, false]);
+    expect((await settle(fn, name)).outcome).toBe('waiting');
+    const { message } = conditionOf(await readApp(cluster, name), 'StateKeep') ?? {};
+    if (type === 'note') expect(message).toContain('keeps being changed');
+    expect(await isRepairedBy(await cluster.run(application, { clockOffsetMs: 900_000 }))).toBe(true);
   });
 });
 

@@ -46,7 +46,7 @@ async function judge({ spec = {}, traits = [], live = {}, rendered, options, cop
       async live({ cluster, apiVersion, name }) {
         const found = live[`${cluster} ${apiVersion} ${name}`];
         if (found instanceof Error) throw found;
-        return found as KubeObject | undefined;
+        return found && ({ metadata: { name }, ...found } as KubeObject);
       },
     },
     cue,

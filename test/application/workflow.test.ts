@@ -8,6 +8,7 @@ import {
   ConfigMap,
   conditionOf,
   Deployment,
+  define,
   keyOf,
   markReady,
   namespace,
@@ -278,4 +279,50 @@ test('a cluster that does not answer holds up no other, and uses up no retry', a
   expect((await passLater('partial', 86_400)).writes).toEqual([]);
   const [step] = (await statusOf('partial')).workflow.steps;
   expect(step).toMatchObject({ phase: 'running', message: expect.stringContaining('down') });
+});
+
+test('steps without a name are named by position', async () => {
+  const steps = [applyStep(undefined, 'nameless-a'), applyStep(undefined, 'nameless-b')];
+  await cluster.apply(app('nameless', { components: [note('nameless-a'), note('nameless-b')], workflow: { steps } }));
+  await settle(fn, 'nameless');
+  expect(await phases('nameless')).toEqual({ 'step-0': 'succeeded', 'step-1': 'succeeded' });
+});
+
+test("deleted definitions are taken from the revision for as long as the spec is that revision's", async () => {
+  await cluster.apply(define('Component', 'retired', 'output: {apiVersion: "v1", kind: "ConfigMap"}'));
+  await cluster.apply(define('Trait', 'retired', 'patch: data: a: "b"'));
+  const component = { name: 'veteran', type: 'retired', traits: [{ type: 'retired' }] };
+  await cluster.apply(app('veteran', { components: [component] }));
+  await settle(fn, 'veteran');
+  await cluster.kubectl('delete', 'componentdefinition,traitdefinition', 'retired', '-n', 'vela-system');
+  await cluster.api.delete(ConfigMap, await configMap('veteran'));
+  expect((await settle(fn, 'veteran')).outcome).toBe('done');
+  expect([(await statusOf('veteran')).status, (await configMap('veteran')).data]).toEqual(['running', { a: 'b' }]);
+
+  await cluster.apply(app('veteran', { components: [component, note('recruit')] }));
+  await settle(fn, 'veteran');
+  expect(conditionOf(await readApp(cluster, 'veteran'), 'Parsed').message).toContain(
+    'no ComponentDefinition "retired"',
+  );
+});
+
+test.each([
+  ['refused-at-once', 1, 'runningWorkflow'],
+  ['refused-later', 2, 'unhealthy'],
+])('a PostDispatch object that is %s leaves the workload healthy', async (name, badAt, phase) => {
+  const template = `outputs: late: {apiVersion: "v1", kind: "ConfigMap", metadata: name: context.name
+    if context.output.status.replicas == ${badAt} {data: "not a key": "x"}}`;
+  await cluster.apply(define('Trait', name, template, { stage: 'PostDispatch' }));
+  await cluster.apply(app(name, { components: [server(name, { traits: [{ type: name }] })] }));
+  await settle(fn, name);
+  for (let replicas = 1; replicas <= badAt; replicas++) {
+    const live = await cluster.api.get(Deployment, keyOf(name));
+    await cluster.api.patchStatus(Deployment, live, { replicas, readyReplicas: 1 });
+    await settle(fn, name);
+  }
+  expect(await statusOf(name)).toMatchObject({
+    status: phase,
+    services: [{ healthy: false, workloadHealthy: true, message: expect.stringContaining('not a key') }],
+  });
+  expect(JSON.stringify(await statusOf(name))).not.toContain('Waiting for component');
 });

@@ -19,11 +19,21 @@ function importsUnder(folder) {
   return imports;
 }
 
-test('a function imports only its own files, zeroloop, zod and node', () => {
-  const isAllowed = ({ file, target }) =>
-    /^(zeroloop$|zod\/|node:)/.test(target) || target.startsWith(`functions/${file.split('/')[1]}/`);
-  expect(importsUnder('functions').filter((entry) => !isAllowed(entry))).toEqual([]);
+const { dependencies } = JSON.parse(readFileSync(new URL('package.json', ROOT), 'utf8'));
+
+function mayFunctionImport({ file, target }) {
+  const isLibrary = Object.keys(dependencies).some((name) => `${target}/`.startsWith(`${name}/`));
+  return isLibrary || /^(zeroloop$|node:)/.test(target) || target.startsWith(`functions/${file.split('/')[1]}/`);
+}
+
+test('a function imports only its own files, zeroloop, node and declared dependencies', () => {
+  expect(importsUnder('functions').filter((entry) => !mayFunctionImport(entry))).toEqual([]);
 });
+
+test.each(['functions/ab/index.ts', 'shared/api/api.ts', 'cli/main.ts', 'zeroloop/testing', 'vitest', 'zodiac'])(
+  'a function may not import %s',
+  (target) => expect(mayFunctionImport({ file: 'functions/a/index.ts', target })).toBe(false),
+);
 
 test('the runtime imports neither a function nor the command line', () => {
   expect(importsUnder('shared').filter(({ target }) => /^(functions|cli|test)\//.test(target))).toEqual([]);

@@ -8,14 +8,19 @@ export type Wanted = Record<keyof Definitions, Iterable<string>>;
 
 const POSSIBLE_NAME = /^[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$/;
 
-/** Reads all at once. Throws one `ApplicationError` that names every use of a type with no definition. */
+/**
+ * Reads all at once, and asks `fallback` only if one is missing. Throws one `ApplicationError` that names every use of
+ * a type with no definition.
+ */
 export async function resolveDefinitions(
   app: App,
   wanted: Wanted,
   context: Pick<Context, 'api' | 'setting'>,
+  fallback?: () => Promise<Definitions>,
 ): Promise<Definitions> {
   const namespaces = [...new Set([app.metadata.namespace ?? 'default', context.setting(systemNamespace)])];
   const problems: string[] = [];
+  let spare: Promise<Definitions> | undefined;
 
   async function read(kind: Kind, name: string, namespace: string): Promise<KubeObject | undefined> {
     try {
@@ -35,7 +40,9 @@ export async function resolveDefinitions(
     );
     const definitions = new Map<string, KubeObject>();
     for (const [index, type] of types.entries()) {
-      const nearest = found[index]?.find(Boolean);
+      const live = found[index]?.find(Boolean);
+      if (!live) spare ??= fallback?.();
+      const nearest = live ?? (await spare)?.[group].get(type);
       const absence = `no ${kind.kind} "${type}" in namespace ${namespaces.join(' or ')}`;
       if (nearest) definitions.set(type, nearest);
       else problems.push(`${firstUse(app, group, type)}: ${absence}`);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { eachAtOnce, groupOf } from 'zeroloop';
+import { eachAtOnce, groupOf, isSameJson } from 'zeroloop';
 import { clusterOf, identityOf } from '../clusters/refs.ts';
+import { isFoundation } from '../tracking/claims.ts';
 import type { Entry } from '../tracking/tracker.ts';
 import {
   type Change,
@@ -13,6 +14,8 @@ import {
   untilSteady,
   type Wanted,
 } from './changes.ts';
+import { noteJobRuns } from './expiring-jobs.ts';
+import { countRepairs, isPaused } from './pacing.ts';
 
 const CRD = 'CustomResourceDefinition';
 const DISCOVERY_WAITS_MS = [50, 100, 200, 400, 800, 1600];
@@ -50,9 +53,15 @@ export async function applyGroups(scene: DispatchScene, groups: Group[]): Promis
       }),
     );
     const entries = all().filter((entry) => planned.has(entry));
-    const changes = entries.flatMap((entry) => planned.get(entry) ?? []);
+    // A waiting step and a policy dispatch on every pass, so writing the same manifest again is a repair too.
+    const repeats = new Set(entries.filter((entry) => planned.get(entry) && isOnRecord(scene, entry)));
+    const changes = entries
+      .filter((entry) => !(repeats.has(entry) && isPaused(scene, entry)))
+      .flatMap((entry) => planned.get(entry) ?? []);
     for (const [entry, error] of await commit(scene, entries, changes, planDispatch)) failures.set(entry, error);
     blame();
+    const repaired = changes.map(({ entry }) => entry).filter((entry) => repeats.has(entry) && !failures.has(entry));
+    await countRepairs(scene, repaired);
     applied.push(...entries.filter((entry) => !failures.has(entry)));
     return changes;
   }
@@ -64,11 +73,12 @@ export async function applyGroups(scene: DispatchScene, groups: Group[]): Promis
     await attempt(all(), (entry) => awaitKind(scene, entry, changes));
   }
   await applyWave((entry) => !isFoundation(entry));
+  await noteJobRuns(scene, applied);
   return applied;
 }
 
-export function isFoundation({ apiVersion, kind }: Entry): boolean {
-  return kind === CRD || (kind === 'Namespace' && apiVersion === 'v1');
+function isOnRecord({ trackers }: DispatchScene, entry: Wanted): boolean {
+  return isSameJson(trackers.entryOf(entry)?.raw, entry.raw);
 }
 
 /** Of two manifests for one object the later counts, as if they had been applied in turn. */

@@ -6,6 +6,7 @@ import { fence, keyOf, ownerOf } from '../tracking/ownership.ts';
 import type { Scene } from '../tracking/removal.ts';
 import type { Entry } from '../tracking/tracker.ts';
 import type { Trackers } from '../tracking/trackers.ts';
+import { isExpiringJob, jobRunOf } from './expiring-jobs.ts';
 import { contentPatch, fullPatch, isUnchanged, originalOf, stamped, wasRenderedFrom } from './manifest.ts';
 
 /** Changes an object's version, and nothing that it does. */
@@ -33,7 +34,8 @@ export type Planner = (scene: DispatchScene, entry: Wanted) => Promise<Change | 
 export const planDispatch: Planner = async (scene, entry) => {
   const { app, trackers } = scene;
   const { kind, live } = await readOwned(scene, entry);
-  if (!live) return { entry, kind };
+  if (!live) return jobRunOf(trackers, entry) ? undefined : { entry, kind };
+  // It is unhealthy, so its step waits, and creates it once it has gone.
   if (live.metadata.deletionTimestamp) return undefined;
   // A slow pass may have decided to delete it. That delete is guarded, so any write defeats it.
   const kept = trackers.isCondemned(entry) && { [KEPT_FOR]: String(app.metadata.generation) };
@@ -48,8 +50,9 @@ export const planDispatch: Planner = async (scene, entry) => {
 /** A difference that the server would normalise away is found out by a dry run, and is no drift. */
 export const planRepair: Planner = async (scene, entry) => {
   const { kind, live } = await readOwned(scene, entry);
+  if (isExpiringJob(entry) && (!live || live.metadata.deletionTimestamp)) return undefined;
   if (!live) return { entry, kind };
-  if (live.metadata.deletionTimestamp) return undefined;
+  if (live.metadata.deletionTimestamp) throw new ApplicationError(`${describeRef(entry)} is being deleted`);
   const original = originalOf(live, scene.trackers.manifestsOf(entry));
   const suspected = contentPatch(original, entry.raw, live);
   if (!suspected) return undefined;

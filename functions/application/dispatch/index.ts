@@ -1,6 +1,6 @@
 import { StartAgain } from 'zeroloop';
 import type { StoredRef } from '../clusters/refs.ts';
-import { ApplicationError, type AppliedResource, LOCAL, type RenderedObject } from '../model.ts';
+import { ApplicationError, type AppliedResource, type JobRun, LOCAL, type RenderedObject } from '../model.ts';
 import { ownerLabelsOf } from '../tracking/ownership.ts';
 import { removeObjects } from '../tracking/removal.ts';
 import type { Entry } from '../tracking/tracker.ts';
@@ -8,6 +8,7 @@ import { type Applied, mergeApplied } from './applied.ts';
 import { applyGroups, type Group } from './apply.ts';
 import type { DispatchScene, Wanted } from './changes.ts';
 import { repairDrift } from './drift.ts';
+import { jobRunOf } from './expiring-jobs.ts';
 import { withMetadata } from './manifest.ts';
 
 export type { Applied } from './applied.ts';
@@ -27,6 +28,8 @@ export interface Dispatcher {
   delete(creator: Creator, ref: StoredRef): Promise<string | undefined>;
   /** Says what could not be repaired, if anything. */
   repairDrift(): Promise<string | undefined>;
+  /** Set for a Job that may expire, once it has existed. */
+  jobRun(ref: StoredRef): JobRun | undefined;
   /** `status.appliedResources`, given what it was. */
   applied(earlier?: Applied[]): Applied[];
 }
@@ -71,9 +74,10 @@ export function openDispatcher(scene: DispatchScene): Dispatcher {
       const entry = { cluster, creator, apiVersion, kind, namespace, name, deleted: true };
       await scene.trackers.record([entry]);
       done.push(entry);
-      return (await removeObjects(scene, [entry])).get(entry);
+      return (await removeObjects(scene, [entry], [])).get(entry);
     },
     repairDrift: () => repairDrift(scene),
+    jobRun: (ref) => jobRunOf(scene.trackers, scene.trackers.entryOf(ref)),
     applied(earlier = []): Applied[] {
       const marked = [...scene.trackers.entries().values()].filter(({ deleted }) => deleted);
       return mergeApplied(earlier, [...done, ...marked]);

@@ -2,6 +2,7 @@
 import { isRecord, isSameJson, type KubeObject, parseJson, stringifyJson } from 'zeroloop';
 import type { Manifest } from '../model.ts';
 import { hashOf } from '../rendering/hash.ts';
+import { withAutoscaledReplicas } from './autoscaling.ts';
 import { threeWayPatch } from './three-way.ts';
 
 const RENDER_HASH = 'oam.dev/render-hash';
@@ -40,13 +41,13 @@ export function originalOf(live: KubeObject, recorded: Manifest[]): Manifest | u
 
 /** Whether the object seems to differ from the manifest in more than bookkeeping. The server may know better. */
 export function contentPatch(original: Manifest | undefined, manifest: Manifest, live: KubeObject): object | undefined {
-  return threeWayPatch(original, contentOf(manifest), live);
+  return threeWayPatch(original, withAutoscaledReplicas(original, contentOf(manifest), live), live);
 }
 
 export function fullPatch(original: Manifest | undefined, manifest: Manifest, live: KubeObject): object | undefined {
   // An annotation that is no longer kept up must go.
   const before = withMetadata(original ?? contentOf(manifest), { annotations: { [LAST_APPLIED]: '' } });
-  return threeWayPatch(before, stamped(manifest), live);
+  return threeWayPatch(before, withAutoscaledReplicas(original, stamped(manifest), live), live);
 }
 
 /** Whether a dry run's answer shows that the write would change nothing. */

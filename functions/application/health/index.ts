@@ -4,6 +4,7 @@ import type { App } from '../kinds.ts';
 import {
   type Clusters,
   type Definitions,
+  type JobRun,
   LOCAL,
   type Rendered,
   type RenderedObject,
@@ -14,6 +15,7 @@ import {
   type TraitHealth,
 } from '../model.ts';
 import { type HealthDefinition, readDefinition } from './definition.ts';
+import { asCompleted } from './expired-job.ts';
 import { applyRules, type Subject, type Verdict } from './rules.ts';
 import { configurationVerdict, TERRAFORM_VERSIONS } from './terraform.ts';
 
@@ -24,6 +26,7 @@ export interface HealthOptions {
   clusters: Pick<Clusters, 'live'>;
   cue: Cue;
   isTracked(ref: ResourceRef): boolean;
+  jobRun?(ref: ResourceRef): JobRun | undefined;
   /** The stages dispatched so far, of all components or of each. A trait of another is pending. Default: all. */
   stages?: Stage[] | ((rendered: Rendered) => Stage[]) | undefined;
 }
@@ -56,7 +59,16 @@ function observe(rendered: Rendered, options: HealthOptions): Promise<(Subject |
     parameter: unknown,
     objects: RenderedObject[],
   ): Promise<Subject | Verdict> {
-    const live = await Promise.all(objects.map((object) => read(refOf(object), options)));
+    const found = await Promise.all(objects.map((object) => read(refOf(object), options)));
+    const expired = objects.filter(
+      (object, i) => found[i] === missing(refOf(object)) && options.jobRun?.(refOf(object)),
+    );
+    const failed = expired.find((job) => options.jobRun?.(refOf(job)) === 'failed');
+    if (failed) return { healthy: false, message: `Job "${refOf(failed).name}" failed, and has expired` };
+    if (expired[0] && expired.length === objects.length) {
+      return { healthy: true, message: `Job "${refOf(expired[0]).name}" has expired` };
+    }
+    const live = objects.map((object, i) => (expired.includes(object) ? asCompleted(object.manifest) : found[i]));
     const problem = live.find((object) => typeof object === 'string');
     if (problem) return { healthy: false, message: problem };
     const output = live[objects.findIndex(({ key }) => key === undefined)];
@@ -97,10 +109,12 @@ async function ofTerraform(ref: ResourceRef, options: HealthOptions): Promise<Ve
 }
 
 /** The live object, or why there is none to judge. */
-async function read(ref: ResourceRef, { clusters, isTracked }: HealthOptions): Promise<KubeObject | string> {
+async function read(ref: ResourceRef, { clusters, isTracked, jobRun }: HealthOptions): Promise<KubeObject | string> {
   if (!isTracked(ref)) return `${ref.kind} "${ref.name}" has not been applied`;
   try {
-    return (await clusters.live(ref)) ?? missing(ref);
+    const live = await clusters.live(ref);
+    if (live?.metadata.deletionTimestamp && !jobRun?.(ref)) return `${ref.kind} "${ref.name}" is being deleted`;
+    return live ?? missing(ref);
   } catch (error) {
     return `${ref.kind} "${ref.name}" cannot be read: ${messageOf(error)}`;
   }

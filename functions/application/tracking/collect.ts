@@ -1,7 +1,8 @@
-import { type Context, groupOf, type KubeObject } from 'zeroloop';
+import type { Context, KubeObject } from 'zeroloop';
 import { openClusters } from '../clusters/index.ts';
 import { clusterOf } from '../clusters/refs.ts';
 import { Application, ResourceTracker } from '../kinds.ts';
+import { holds } from './claims.ts';
 import { isLeased } from './leases.ts';
 import { fence } from './ownership.ts';
 import { removeObjects, type Scene } from './removal.ts';
@@ -26,7 +27,7 @@ export async function collect(scene: Scene & { trackers: Trackers }): Promise<st
   const needed = new Set(dropped.filter((entry) => holdsAny(entry, inUse)));
   await trackers.record([...needed].map((entry) => ({ ...entry, raw: undefined, deleted: undefined })));
   const unwanted = dropped.filter((entry) => !needed.has(entry));
-  return finish(scene, condemned, await removeObjects(scene, unwanted));
+  return finish(scene, condemned, await removeObjects(scene, unwanted, inUse));
 }
 
 /** For a deleted Application: removes its objects, trackers and revisions. Says what it still waits for, if anything. */
@@ -38,9 +39,8 @@ export async function collectAll(app: KubeObject, context: Context): Promise<str
   const entries = [...entriesOf(condemned).values()];
   if (isOrphaning) for (const entry of entries) entry.skipGC = true;
   const released = entries.filter(({ skipGC }) => skipGC);
-  for (const entry of entries) entry.skipGC ||= holdsAny(entry, released);
 
-  const waiting = await finish(scene, condemned, await removeObjects(scene, entries));
+  const waiting = await finish(scene, condemned, await removeObjects(scene, entries, released));
   if (waiting) return waiting;
   await deleteRevisions(app, context);
   const latest = isOrphaning ? await api.get(Application.unchecked, app.metadata) : undefined;
@@ -81,13 +81,7 @@ function entriesOf(trackers: Tracker[]): Map<string, Entry> {
 
 /** Whether deleting it would take one of `others` with it. */
 function holdsAny(entry: Entry, others: Entry[]): boolean {
-  const any = (isHeld: (other: Entry) => boolean): boolean =>
-    others.some((other) => clusterOf(other) === clusterOf(entry) && isHeld(other));
-  if (entry.kind === 'Namespace' && entry.apiVersion === 'v1') return any(({ namespace }) => namespace === entry.name);
-  if (entry.kind !== 'CustomResourceDefinition') return false;
-  const group = entry.name.slice(entry.name.indexOf('.') + 1);
-  const defined = (entry.raw?.spec as { names?: { kind?: string } } | undefined)?.names?.kind;
-  return any(({ apiVersion, kind }) => groupOf(apiVersion) === group && kind === (defined ?? kind));
+  return others.some((other) => holds(entry, entry.raw?.spec, other) && clusterOf(other) === clusterOf(entry));
 }
 
 async function finish(scene: Scene, trackers: Tracker[], remaining: Map<Entry, string>): Promise<string | undefined> {

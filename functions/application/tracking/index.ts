@@ -5,7 +5,7 @@ import { ownerLabelsOf } from './ownership.ts';
 import { TRACKER_FINALIZER } from './tracker.ts';
 
 export { collect, collectAll } from './collect.ts';
-export { type RevisionInUse, resolveRevision } from './revisions.ts';
+export { frozenDefinitions, type RevisionInUse, resolveRevision } from './revisions.ts';
 export { openTrackers, type Trackers } from './trackers.ts';
 
 export const trackingPermissions: NonNullable<FunctionDefinition['permissions']> = [

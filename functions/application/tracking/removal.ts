@@ -1,7 +1,8 @@
 import { ApiError, type Context, eachAtOnce, type Kind, type KubeObject, messageOf } from 'zeroloop';
 import type { OpenClusters } from '../clusters/index.ts';
-import { clusterOf, describeRef } from '../clusters/refs.ts';
+import { clusterOf, describeRef, type StoredRef } from '../clusters/refs.ts';
 import { UnknownCluster } from '../clusters/registry.ts';
+import { holds, isFoundation, isNamesake, otherApplicationsObjects, sharesCluster } from './claims.ts';
 import { APP_NAME, APP_NAMESPACE, fence, keyOf, ownerOf } from './ownership.ts';
 import type { Entry } from './tracker.ts';
 
@@ -14,27 +15,46 @@ export interface Scene {
   clusters: OpenClusters;
 }
 
+type Fate = 'delete' | 'release' | 'keep';
+
 interface Found {
   entry: Entry;
   kind: Kind;
   live: KubeObject;
 }
 
-/** Deletes or releases those of the objects that are still ours. Says of each that is not yet gone why. */
-export async function removeObjects(scene: Scene, entries: Entry[]): Promise<Map<Entry, string>> {
+/**
+ * Deletes or releases those of the objects that are still ours, without harm to those that are `staying` or to another
+ * Application's. Says of each that is not yet gone why.
+ */
+export async function removeObjects(scene: Scene, entries: Entry[], staying: Entry[]): Promise<Map<Entry, string>> {
   const remaining = new Map<Entry, string>();
   const fail = (entry: Entry, error: unknown): void =>
     void remaining.set(entry, `cannot delete ${describeRef(entry)}: ${messageOf(error)}`);
 
+  let foreign: Promise<StoredRef[]> | undefined;
+  async function fateOf(found: Found): Promise<Fate> {
+    const { entry, live } = found;
+    if (entry.skipGC) return 'release';
+    const namesakes = staying.filter((other) => isNamesake(entry, other));
+    if (await sharesCluster(scene, found, namesakes)) return 'keep';
+    if (!isFoundation(entry) || live.metadata.deletionTimestamp) return 'delete';
+    foreign ??= otherApplicationsObjects(scene);
+    const held = [...staying, ...(await foreign)].filter((other) => holds(entry, live.spec, other));
+    return (await sharesCluster(scene, found, held)) ? 'release' : 'delete';
+  }
+
   // Each round reads, and so also confirms what the round before it did.
   let open = entries;
   for (let round = 1; open.length > 0; round++) {
-    const due: Found[] = [];
+    const due: (Found & { fate: Fate })[] = [];
     await eachAtOnce(open, async (entry) => {
       try {
         const found = await find(scene, entry);
         if (!found) return;
-        if (round <= MOST_ROUNDS && !found.live.metadata.deletionTimestamp) due.push(found);
+        const fate = await fateOf(found);
+        if (fate === 'keep') return;
+        if (round <= MOST_ROUNDS && !found.live.metadata.deletionTimestamp) due.push({ ...found, fate });
         else remaining.set(entry, `waiting for ${describeRef(entry)} to be deleted`);
       } catch (error) {
         fail(entry, error);
@@ -42,7 +62,7 @@ export async function removeObjects(scene: Scene, entries: Entry[]): Promise<Map
     });
     if (due.length > 0) await fence(scene.context.api, scene.app);
     await eachAtOnce(due, (found) =>
-      letGo(scene, found).catch((error: unknown) => {
+      letGo(scene, found, found.fate).catch((error: unknown) => {
         if (!(error instanceof ApiError) || error.code !== 409) fail(found.entry, error);
       }),
     );
@@ -71,11 +91,11 @@ async function find({ app, clusters }: Scene, entry: Entry): Promise<Found | und
   }
 }
 
-async function letGo({ app, clusters }: Scene, { entry, kind, live }: Found): Promise<void> {
+async function letGo({ app, clusters }: Scene, { entry, kind, live }: Found, fate: Fate): Promise<void> {
   const api = await clusters.api(clusterOf(entry));
   const others = sharersOf(live).filter((sharer) => sharer !== keyOf(app));
   clusters.forget(entry);
-  if (others.length === 0 && !entry.skipGC) return api.delete(kind, live, { ifUnchanged: true });
+  if (others.length === 0 && fate === 'delete') return api.delete(kind, live, { ifUnchanged: true });
 
   const [name = null, namespace = name && 'default'] = others[0]?.split('/').reverse() ?? [];
   const labels = { [APP_NAME]: name, [APP_NAMESPACE]: namespace };

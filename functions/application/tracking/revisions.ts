@@ -54,6 +54,17 @@ export async function resolveRevision(app: App, definitions: Definitions, contex
   };
 }
 
+/** The definitions that the latest revision holds, provided that the spec is still that revision's. */
+export async function frozenDefinitions(app: App, context: Context): Promise<Definitions> {
+  const snapshot = (await readIfCurrent(app, context))?.snapshot;
+  const byType = (copies = {}): Map<string, KubeObject> => new Map(Object.entries(copies));
+  return {
+    components: byType(snapshot?.componentDefinitions),
+    traits: byType(snapshot?.traitDefinitions),
+    policies: byType(snapshot?.policyDefinitions),
+  };
+}
+
 export async function deleteRevisions(app: KubeObject, context: Context): Promise<void> {
   const revisions = await listRevisions(app, context);
   // By now a successor of the same name may have made its own.
@@ -61,13 +72,22 @@ export async function deleteRevisions(app: KubeObject, context: Context): Promis
   for (const revision of revisions) await context.api.delete(ApplicationRevision, revision);
 }
 
+function latestOf(app: App): Revision | undefined {
+  return (app.status as { latestRevision?: Revision } | undefined)?.latestRevision;
+}
+
+async function readIfCurrent(app: App, { api }: Context): Promise<Stored | undefined> {
+  const name = latestOf(app)?.name;
+  const object = name && (await api.get(ApplicationRevision, { name, namespace: app.metadata.namespace }));
+  const stored = object ? await read(object) : undefined;
+  return stored && isSameSpec(stored.snapshot.application?.spec, app.spec) ? stored : undefined;
+}
+
 async function findOrCreate(app: App, wanted: Snapshot, context: Context): Promise<Stored> {
   const { api } = context;
   const { name, namespace, uid, labels } = app.metadata;
-  const latest = (app.status as { latestRevision?: Revision } | undefined)?.latestRevision;
-  const named = latest?.name && (await api.get(ApplicationRevision, { name: latest.name, namespace }));
-  const current = named && (await read(named));
-  if (current && isSameSpec(current.snapshot.application?.spec, app.spec)) return current;
+  const current = await readIfCurrent(app, context);
+  if (current) return current;
 
   const all = await listRevisions(app, context);
   for (const object of all) {
@@ -76,7 +96,7 @@ async function findOrCreate(app: App, wanted: Snapshot, context: Context): Promi
     if (isSameSnapshot(earlier.snapshot, wanted)) return earlier;
   }
 
-  const number = Math.max(latest?.revision ?? 0, ...all.map(numberOf)) + 1;
+  const number = Math.max(latestOf(app)?.revision ?? 0, ...all.map(numberOf)) + 1;
   const compression = await packIfLarge(wanted);
   await fence(api, app);
   const object = await api.create(ApplicationRevision, {

@@ -97,9 +97,13 @@ export class Trackers {
     return new Map(this.#inUse.toReversed().flatMap(({ entries }) => [...entries]));
   }
 
-  readonly isTracked = (ref: StoredRef): boolean => {
+  entryOf(ref: StoredRef): Entry | undefined {
     const id = identityOf(ref);
-    const entry = this.#inUse.find(({ entries }) => entries.has(id))?.entries.get(id);
+    return this.#inUse.find(({ entries }) => entries.has(id))?.entries.get(id);
+  }
+
+  readonly isTracked = (ref: StoredRef): boolean => {
+    const entry = this.entryOf(ref);
     return entry !== undefined && !entry.deleted;
   };
 
@@ -124,6 +128,22 @@ export class Trackers {
   isCondemned(ref: StoredRef): boolean {
     const id = identityOf(ref);
     return this.history.some((tracker) => isTerminating(tracker) && tracker.entries.has(id));
+  }
+
+  /** The annotations of this generation's tracker, which hold what KubeVela's format has no field for. */
+  get notes(): Record<string, string> {
+    return this.#current?.object.metadata.annotations ?? {};
+  }
+
+  /** This generation's, or else the newest of those not yet collected. */
+  noteOf(key: string): string | undefined {
+    return this.notes[key] ?? this.history.map(({ object }) => object.metadata.annotations?.[key]).find(Boolean);
+  }
+
+  /** `null` removes a note. */
+  async note(notes: Record<string, string | null>): Promise<void> {
+    if (Object.entries(notes).some(([key, value]) => (this.notes[key] ?? null) !== value))
+      await this.#change([], notes);
   }
 
   async record(entries: Entry[]): Promise<void> {

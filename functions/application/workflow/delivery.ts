@@ -98,7 +98,8 @@ async function deliverStages(batch: Rendered[], tools: DeliveryTools, reports: R
       tools,
       reports,
     );
-    await judge(applied, STAGES.slice(0, at + 1), tools, reports);
+    // What is refused after the workload says nothing against the workload.
+    await judge(stage === 'PostDispatch' ? due : applied, STAGES.slice(0, at + 1), tools, reports);
   }
 }
 
@@ -112,8 +113,7 @@ async function review(batch: Rendered[], tools: DeliveryTools, reports: Reports)
     });
   const following = batch.filter((one) => followers(one).length > 0);
   await apply(following, followers, tools, reports);
-  const unfailed = batch.filter(({ instance }) => !reports.has(instance));
-  await judge(unfailed, STAGES, tools, reports);
+  await judge(batch, STAGES, tools, reports);
 }
 
 /** Gives those that were applied. */
@@ -134,9 +134,15 @@ async function apply(
 }
 
 async function judge(batch: Rendered[], stages: Stage[], tools: DeliveryTools, reports: Reports): Promise<void> {
-  const services = batch.length > 0 ? await checkHealth(batch, { ...tools, stages }) : [];
+  const services =
+    batch.length > 0 ? await checkHealth(batch, { ...tools, stages, jobRun: tools.dispatcher.jobRun }) : [];
   for (const [at, { instance, waiting }] of batch.entries()) {
     const service = services[at];
+    const earlier = reports.get(instance);
+    if (earlier?.state === 'failed') {
+      reports.set(instance, { ...earlier, service });
+      continue;
+    }
     const why = stages.includes('PostDispatch') ? waiting?.[0]?.message : undefined;
     const isHealthy = stages.includes('DefaultDispatch')
       ? service?.healthy

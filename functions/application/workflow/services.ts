@@ -35,9 +35,9 @@ export function withReports(app: App, old: ServiceHealth[], reports: Map<Instanc
     const key = serviceKey(app, instance);
     const before = services.get(key);
     if (report.service) services.set(key, report.service);
-    if (report.state !== 'failed' || !before) continue;
-    const message = steadyMessage(before.message, describe(report.error));
-    services.set(key, { ...before, healthy: false, workloadHealthy: false, message });
+    const known = report.service ?? (before && { ...before, workloadHealthy: false });
+    if (report.state !== 'failed' || !known) continue;
+    services.set(key, { ...known, healthy: false, message: steadyMessage(before?.message, describe(report.error)) });
   }
   return [...services.values()];
 }

@@ -14,10 +14,11 @@ export async function calendarOf(day: Field, month: Field, weekday: Field): Prom
   const weekdays = weekday.isWildcard ? [] : weekday.values;
   if (longest === 0 || dates.length + weekdays.length === 0) return undefined;
 
-  // Most schedules run every day, and those spare a cold start the loading of cron-parser.
+  // Most schedules run every day or on some days of each week, and those spare a cold start the loading of cron-parser.
   if (month.values.length === 12 && (dates.length === 31 || weekdays.length === 7)) {
     return (from, direction) => from + direction * DAY;
   }
+  if (month.values.length === 12 && dates.length === 0) return weekly(weekdays);
 
   // It gets plain lists and UTC: its dialect differs from ours, and its zones go wrong at half-hour shifts.
   const { CronExpressionParser } = await import('cron-parser');
@@ -25,5 +26,13 @@ export async function calendarOf(day: Field, month: Field, weekday: Field): Prom
   return (from, direction) => {
     const days = CronExpressionParser.parse(expression, { currentDate: new Date(from), tz: 'UTC' });
     return (direction === 1 ? days.next() : days.prev()).getTime();
+  };
+}
+
+function weekly(weekdays: number[]): Calendar {
+  return (from, direction) => {
+    const today = new Date(from).getUTCDay();
+    const distances = weekdays.map((weekday) => (7 + direction * (weekday - today)) % 7 || 7);
+    return from + direction * Math.min(...distances) * DAY;
   };
 }

@@ -5,6 +5,7 @@ import type { Connection, HttpCall } from './connection.ts';
 import { type Credentials, cacheCredentials } from './credentials.ts';
 import { checkEndpoint, type Endpoint } from './endpoint.ts';
 import { exchange, textOf } from './exchange.ts';
+import { slowStart } from './slow-start.ts';
 import { throttleDelay } from './throttle.ts';
 
 const MAX_SOCKETS = 32;
@@ -15,6 +16,7 @@ export function connectTo(endpoint: Endpoint): Connection {
   const prefix = url.pathname.replace(/\/+$/, '');
   const closing = new AbortController();
   const credentials = cacheCredentials(endpoint, closing.signal);
+  const paced = slowStart();
   // A watch holds its socket for minutes, so streams stay outside the bounded pool.
   const agents: { pool?: Promise<Agent>; streams?: Promise<Agent> } = {};
 
@@ -53,10 +55,12 @@ export function connectTo(endpoint: Endpoint): Connection {
     server: url.origin + prefix,
     namespace: endpoint.namespace,
     send: (call) =>
-      unlessAborted(call.signal, async () => {
-        const response = await open(call, 'pool');
-        return { status: response.statusCode ?? 0, body: await textOf(response) };
-      }),
+      unlessAborted(call.signal, () =>
+        paced(async () => {
+          const response = await open(call, 'pool');
+          return { status: response.statusCode ?? 0, body: await textOf(response) };
+        }),
+      ),
     stream: (call) => unlessAborted(call.signal, () => open(call, 'streams')),
     close(): void {
       closing.abort(new Error('the connection is closed'));

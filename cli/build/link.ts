@@ -19,14 +19,17 @@ const file = process.argv[1];
 const url = process.getBuiltinModule('node:url').pathToFileURL(file).href;
 const folder = process.getBuiltinModule('node:path').dirname(file);
 const modules = new Map();
+const rows = table.toString().split('\\n').slice(1, -1).map((line) => line.split('\\t'));
+const chunks = new Map(rows.map(([, name, ...forms]) => [JSON.parse(name), forms]));
 
 function load(name) {
   if (name.startsWith('${DEFERRED_PREFIX}')) return onFirstUse(name.slice(${DEFERRED_PREFIX.length}));
-  if (!Object.hasOwn(chunks, name)) return process.getBuiltinModule(name) ?? missing(name);
+  if (!chunks.has(name)) return process.getBuiltinModule(name) ?? missing(name);
   if (!modules.has(name)) {
     const module = { exports: {} };
     modules.set(name, module);
-    const [source, bytecode] = typeof chunks[name] === 'string' ? [unpack(chunks[name])] : chunks[name];
+    const [text, bytecode] = chunks.get(name);
+    const source = text.startsWith('"') ? JSON.parse(text) : unpack(text);
     const script = new Script(source, { filename: name, cachedData: bytecode && Buffer.from(bytecode, 'base64') });
     try {
       script.runInThisContext()(module, module.exports, load, file, folder, url);
@@ -58,29 +61,32 @@ function missing(name) {
 load('./main.js');
 `;
 
-/** Joins chunks into one file. They stay text until something requires them. */
+/**
+ * Joins chunks into one file. They stay text until something requires them. Each is a comment of tab-separated fields:
+ * its name, its source as JSON or compressed, and any bytecode. V8 passes over comments twice as fast as over strings.
+ */
 export function link(chunks: Chunks): string {
   const common = new Set(Object.keys(chunks).filter((name) => COMMON.test(name)));
   for (const name of common) for (const [, other] of chunks[name]?.matchAll(SHARED_CHUNK) ?? []) common.add(`${other}`);
   const entries = Object.entries(chunks).map(([name, code]) => {
     const source = `(function (module, exports, require, __filename, __dirname, __bundleUrl) {${code}\n})`;
     const forms = common.has(name) ? commonForm(source, name) : rareForm(source);
-    return `${JSON.stringify(name)}: ${JSON.stringify(forms)},\n`;
+    return `${['//', JSON.stringify(name), ...forms].join('\t')}\n`;
   });
   // One character beyond ASCII would have Node decode the whole file the slow way.
   const table = entries
     .sort()
     .join('')
     .replace(/[\u0080-\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
-  return `'use strict';\nconst chunks = {\n${table}};\n${LOADER}`;
+  return `'use strict';\nfunction table() {\n${table}}\n${LOADER}`;
 }
 
 function commonForm(source: string, name: string): string[] {
-  return NEEDED_AT_START.test(name) ? [source, bytecodeOf(source, name)] : [source];
+  return NEEDED_AT_START.test(name) ? [JSON.stringify(source), bytecodeOf(source, name)] : [JSON.stringify(source)];
 }
 
 /** Every start reads the whole file, so what most runs never load is kept small. */
-function rareForm(source: string): string[] | string {
-  if (source.length < SHORTEST_COMPRESSED) return [source];
-  return brotliCompressSync(source, { params: { [constants.BROTLI_PARAM_QUALITY]: 5 } }).toString('base64');
+function rareForm(source: string): string[] {
+  if (source.length < SHORTEST_COMPRESSED) return [JSON.stringify(source)];
+  return [brotliCompressSync(source, { params: { [constants.BROTLI_PARAM_QUALITY]: 5 } }).toString('base64')];
 }

@@ -10,8 +10,8 @@ test('the SDK lies compressed in a bundle, apart from what a start compiles', as
   onTestFinished(remove);
   await bundleFunction(timerFunction.entry, join(path, 'timer.js'));
   const bundle = readFileSync(join(path, 'timer.js'), 'utf8');
-  expect(/^"\.\/observer-\w+\.js": "/m.test(bundle)).toBe(true);
-  const withBytecode = bundle.split('\n').filter((line) => /\}\)","[\w+/=]+"\],$/.test(line));
-  expect(withBytecode.some((line) => line.startsWith('"./main.js"'))).toBe(true);
+  expect(/^\/\/\t"\.\/observer-\w+\.js"\t[\w+/=]+$/m.test(bundle)).toBe(true);
+  const withBytecode = bundle.split('\n').filter((line) => line.split('\t').length === 4);
+  expect(withBytecode.some((line) => line.startsWith('//\t"./main.js"'))).toBe(true);
   expect(withBytecode.some((line) => line.includes('opentelemetry'))).toBe(false);
 });

@@ -9,7 +9,7 @@ export type Wanted = Record<keyof Definitions, Iterable<string>>;
 const POSSIBLE_NAME = /^[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$/;
 
 /**
- * Reads all at once, and asks `fallback` only if one is missing. Throws one `ApplicationError` that names every use of
+ * Looks for all types at once, and asks `fallback` only if one is missing. Throws one `ApplicationError` that names every use of
  * a type with no definition.
  */
 export async function resolveDefinitions(
@@ -31,16 +31,22 @@ export async function resolveDefinitions(
     }
   }
 
+  async function readNearest(kind: Kind, name: string): Promise<KubeObject | undefined> {
+    for (const namespace of namespaces) {
+      const found = await read(kind, name, namespace);
+      if (found) return found;
+    }
+    return undefined;
+  }
+
   async function findAll(kind: Kind, group: keyof Definitions): Promise<Map<string, KubeObject>> {
     const types = [...new Set(wanted[group])];
     const found = await Promise.all(
-      types.map(async (type) =>
-        POSSIBLE_NAME.test(type) ? Promise.all(namespaces.map((namespace) => read(kind, type, namespace))) : [],
-      ),
+      types.map(async (type) => (POSSIBLE_NAME.test(type) ? readNearest(kind, type) : undefined)),
     );
     const definitions = new Map<string, KubeObject>();
     for (const [index, type] of types.entries()) {
-      const live = found[index]?.find(Boolean);
+      const live = found[index];
       if (!live) spare ??= fallback?.();
       const nearest = live ?? (await spare)?.[group].get(type);
       const absence = `no ${kind.kind} "${type}" in namespace ${namespaces.join(' or ')}`;

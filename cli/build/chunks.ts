@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type BuildOptions, build, type Plugin, transform } from 'esbuild';
 import { deferImports } from './deferred.ts';
+import { fixedLocale } from './fixed-locale.ts';
 import { slimKubeConfig } from './slim-kubeconfig.ts';
 
 /** CommonJS source by the name under which other chunks require it. */
@@ -59,7 +60,7 @@ export async function compileChunks(
     metafile: true,
     logLevel: 'silent',
     define: { 'import.meta.url': '__bundleUrl' },
-    plugins: [publicFace, ownZod, slimKubeConfig, deferImports(defer)],
+    plugins: [publicFace, ownZod, slimKubeConfig, fixedLocale, deferImports(defer)],
   });
 
   const own = outputFiles.map(async ({ path, text }) => {

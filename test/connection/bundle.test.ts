@@ -21,3 +21,17 @@ test('outside the repository, imports resolve, and what is behind import() loads
   await bundleProgram(write(folder, main, 'main.ts'), bundle);
   expect(execFileSync(process.execPath, [bundle], { encoding: 'utf8', env: {} })).toBe('first\nloaded\ntrue named\n');
 });
+
+test('no kind of schedule has a bundle load Intl', async () => {
+  const main = `
+    import { parseCron } from 'zeroloop';
+    Object.defineProperty(globalThis, 'Intl', { get() { throw new Error('Intl was loaded'); } });
+    Promise.all(['@daily', '0 9 * * mon-fri', '@monthly', '0 0 13 feb fri'].map(async (text) =>
+      (await parseCron(text, 'Europe/Berlin')).next(new Date('2026-01-03T12:00Z')).toISOString().slice(0, 13),
+    )).then((times) => console.log(times.join(' ')));`;
+  const bundle = join(folder, 'out', 'schedules.js');
+  await bundleProgram(write(folder, main, 'schedules.ts'), bundle);
+  expect(execFileSync(process.execPath, [bundle], { encoding: 'utf8', env: {} })).toBe(
+    '2026-01-03T23 2026-01-05T08 2026-01-31T23 2026-02-05T23\n',
+  );
+});

@@ -17,8 +17,9 @@ const PROMISED = {
   },
   './testing': {
     doc: 'docs/testing.md',
-    values: words('eventually startCluster startSink'),
-    types: words(`Answer ApiCall ApiProxy CallMatch ClusterOptions Dispatch FunctionSource Held LogLine ReceivedEvent
+    values: words('eventually runFaults startCluster startSink'),
+    types: words(`Answer ApiCall ApiProxy CallMatch ClusterOptions Dispatch FaultOptions FaultResult FaultScenario FaultWorld
+      FunctionSource Held LogLine ReceivedEvent
       RunOptions RunningFunction Sink TestCluster`),
   },
 };

@@ -141,7 +141,8 @@ export class Handler {
     events: number,
     work: (trace: Trace) => Promise<Ending>,
   ): Promise<Finished> {
-    const started = performance.now();
+    // The first use of `performance` would load a dozen modules.
+    const started = process.uptime();
     const trace: Trace = { object, writes: [], delegatedWrites: [], warnings: new Set() };
     const log = (verdict: Verdict | { outcome: 'failed'; reason: string }): void => {
       const isTroubled = verdict.outcome === 'stalled' || trace.warnings.size > 0;
@@ -152,7 +153,7 @@ export class Handler {
         ...verdict,
         writes: trace.writes,
         warnings: trace.warnings.size > 0 ? [...trace.warnings] : undefined,
-        durationMs: Math.round(performance.now() - started),
+        durationMs: Math.round((process.uptime() - started) * 1000),
       });
     };
     try {

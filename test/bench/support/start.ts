@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers';
 
 export interface Start {
   ms: number;
-  /** Of all threads. NaN without Linux's /proc. */
+  /** Of all threads, and of child processes that have ended. NaN without Linux's /proc. */
   cpuMs: number;
   mib: number;
 }
@@ -46,7 +46,10 @@ function cpuMsOf(pid: number | undefined): number {
   if (!existsSync(`/proc/${pid}/schedstat`)) return Number.NaN;
   const nanoseconds = (task: string) =>
     Number.parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8'), 10);
-  return readdirSync(`/proc/${pid}/task`).reduce((sum, task) => sum + nanoseconds(task), 0) / 1e6;
+  const own = readdirSync(`/proc/${pid}/task`).reduce((sum, task) => sum + nanoseconds(task), 0) / 1e6;
+  // Linux gives the children's user and system time only in ticks of 10 ms.
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/.*\) /s, '').split(' ').slice(13);
+  return own + 10 * (Number(user) + Number(system));
 }
 
 function mibOf(pid: number | undefined): number {

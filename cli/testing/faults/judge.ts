@@ -70,7 +70,8 @@ function stateOf({ objects, births }: Ending, aside: string[]): State {
     text.replace(UID, (uid) => `<${live.has(uid) ? '' : 'deleted '}${births.get(uid)?.identity ?? uid}>`);
   function* fields(value: unknown, path: string): Generator<[string, string]> {
     const plain = path.replace(/\[\d+\]/g, '');
-    if (aside.some((end) => plain.endsWith(`.${end}`))) return;
+    if (aside.some((end) => (end.endsWith('*') ? plain.includes(`.${end.slice(0, -1)}`) : plain.endsWith(`.${end}`))))
+      return;
     if (Array.isArray(value)) for (const [index, item] of value.entries()) yield* fields(item, `${path}[${index}]`);
     else if (isRecord(value)) for (const [key, item] of Object.entries(value)) yield* fields(item, `${path}.${key}`);
     else if (value !== undefined) yield [named(path), named(stringifyJson(value))];

@@ -25,7 +25,7 @@ export interface FaultScenario {
   change(world: FaultWorld): Promise<unknown>;
   /** A further change, which a second instance sees through while the first is stalled. */
   newer(world: FaultWorld): Promise<unknown>;
-  /** Fields that may rightly differ, each by the end of its path (`status.startTime`), with the reason. */
+  /** Fields that may rightly differ, and why. Each is the end of a path: `status.startTime`, or `labels.try-*`. */
   setAside?: Record<string, string>;
 }
 

@@ -13,7 +13,11 @@ export const application = scenariosOf(
   'application',
   {
     fixtures: [namespace('vela-system'), DEFINITIONS[0]],
-    setAside: { 'workflow.steps.id': 'It is made from the uid, and differs between any two runs.' },
+    setAside: {
+      'workflow.steps.id': 'It differs between any two runs.',
+      'annotations.zeroloop.dev/creating-*': 'The note of a pass that died expires, and goes with the next write.',
+      'annotations.zeroloop.dev/repairs-*': 'A create that is made up for counts as a repair, for 30 minutes.',
+    },
   },
   {
     create: { change: add('prices'), newer: removeApp },

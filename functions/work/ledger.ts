@@ -77,7 +77,9 @@ export class Ledger {
 
   async save(): Promise<void> {
     if (this.#entries.size === 0 && !this.#stored.status?.appliedResources) return;
-    this.#stored = await this.#api.patchStatus(AppliedWork, this.#stored, { appliedResources: this.entries });
+    // In the Work's order, whichever entry a failure held up.
+    const appliedResources = this.entries.sort((a, b) => a.ordinal - b.ordinal);
+    this.#stored = await this.#api.patchStatus(AppliedWork, this.#stored, { appliedResources });
   }
 
   /** Starts the pass again if another has written the ledger. */

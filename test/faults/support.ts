@@ -1,6 +1,7 @@
 import { builtInFunctions } from '../../cli/functions.ts';
 
 export const MINUTE = 60_000;
+export const TRANSITIONS = { lastTransitionTime: 'A condition rightly changes when a call fails, and changes back.' };
 export const key = (name) => ({ namespace: 'default', name });
 
 /** `shared` goes into each of a function's scenarios. */

@@ -14,7 +14,8 @@ interface Job {
   point: string;
   scenario: FaultScenario;
   fault: Fault;
-  references: Ending[];
+  /** The undisturbed runs that this one is compared with. Any that is missing is made in the lane. */
+  referencesFor(ending: Ending, lane: Lane): Promise<Ending[]>;
 }
 
 /**
@@ -34,7 +35,7 @@ export async function runFaults(scenarios: FaultScenario[], options: FaultOption
       const scenario = job ? undefined : waiting.shift();
       if (job) {
         const ending = await lane.run(job.scenario, { fault: job.fault });
-        const problems = judge(ending, job.references, Object.keys(job.scenario.setAside ?? {}));
+        const problems = judge(ending, await job.referencesFor(ending, lane), Object.keys(job.scenario.setAside ?? {}));
         const result = { point: job.point, problems, trace: problems.length > 0 ? ending.trace : [] };
         results.push(result);
         options.onResult?.(result);
@@ -69,29 +70,32 @@ async function jobsOf(lane: Lane, scenario: FaultScenario, options: FaultOptions
   const { seed = 1, only = () => true, sample } = options;
   const title = `${scenario.source.definition.name}/${scenario.name}`;
   const pointOf = ({ kind, at }: Fault): string => `${title}/${kind}/${at}`;
-  async function undisturbed(plan: Plan, like?: Ending, isCold = false): Promise<Ending> {
-    const ending = await lane.run(scenario, plan, { isCold });
+  async function undisturbed(on: Lane, plan: Plan, like?: Ending, isCold = false): Promise<Ending> {
+    const ending = await on.run(scenario, plan, { isCold });
     const problems = like ? judge(ending, [like], Object.keys(scenario.setAside ?? {})) : ending.problems;
     if (problems.length > 0) throw new Error(`${title} fails without any fault:\n${problems.join('\n')}`);
     return ending;
   }
 
-  const cold = await undisturbed({}, undefined, true);
-  const warm = await undisturbed({}, cold);
-  const paged = await undisturbed({ isPaged: true }, cold);
+  const cold = await undisturbed(lane, {}, undefined, true);
+  const warm = await undisturbed(lane, {}, cold);
+  const paged = await undisturbed(lane, { isPaged: true }, cold);
   const survey = { coldCalls: cold.calls, warmCalls: warm.calls, pagedCalls: paged.calls, events: warm.events };
   const chosen = faultsOf(survey, seed).filter((fault) => only(pointOf(fault)));
   const faults = sample === undefined ? chosen : sampleOf(chosen, sample, `${seed} ${title}`);
   // Whether a stalled pass counts as before the newer change or after it, nobody can say.
-  const orders = faults.some(({ kind }) => kind === 'stall')
-    ? [await undisturbed({ newer: 'afterwards' }), await undisturbed({ newer: 'at once' })]
-    : [];
-  return faults.map((fault) => ({
-    point: pointOf(fault),
-    scenario,
-    fault,
-    references: fault.kind === 'stall' ? orders : [warm],
-  }));
+  const bothOrders = async (at: number, on: Lane): Promise<Ending[]> => [
+    await undisturbed(on, { newer: { at, isSettledFirst: true } }),
+    await undisturbed(on, { newer: { at, isSettledFirst: false } }),
+  ];
+  const byTime = new Map<number, Promise<Ending[]>>();
+  async function referencesFor({ stalledAt }: Ending, on: Lane): Promise<Ending[]> {
+    if (stalledAt === undefined) return [warm];
+    const references = byTime.get(stalledAt) ?? bothOrders(stalledAt, on);
+    byTime.set(stalledAt, references);
+    return references;
+  }
+  return faults.map((fault) => ({ point: pointOf(fault), scenario, fault, referencesFor }));
 }
 
 /** An API server that runs one point at a time, so that each has the whole cluster to itself. */

@@ -31,6 +31,7 @@ export class Courier {
   readonly #trace: string[];
   #queue: Letter[] = [];
   #late: Letter[] = [];
+  #inHand: Letter | undefined;
 
   constructor(rig: Rig, trace: string[]) {
     this.#rig = rig;
@@ -54,6 +55,11 @@ export class Courier {
 
   sweep(): void {
     this.#post({ name: 'sweep', send: (to) => to.sweep() });
+  }
+
+  /** As a sender does that has waited too long for its answer. */
+  sendAgain(): void {
+    if (this.#inHand) this.#post(this.#inHand);
   }
 
   /** Delivers to that instance until nothing is left. */
@@ -93,6 +99,7 @@ export class Courier {
   }
 
   async #deliver(letter: Letter, index: 0 | 1): Promise<void> {
+    this.#inHand = letter;
     this.#trace.push(`> ${letter.name}, to instance ${index + 1}`);
     const { status, body } = await letter
       .send(await this.#rig.instance(index))

@@ -63,11 +63,13 @@ function unattended({ beforeSweep }: Ending, reference: Ending): string[] {
 
 type State = Map<string, Map<string, string>>;
 
-/** Each object's fields by path. A uid is replaced by whose it is, so that a stale reference still shows. */
-function stateOf({ objects, births }: Ending, aside: string[]): State {
+/** Each object's fields by path, from its kind on. A uid is replaced by whose it is, so that a stale reference still shows. */
+function stateOf({ objects, births, sink }: Ending, aside: string[]): State {
   const live = new Set(objects.map(({ metadata }) => metadata.uid));
   const named = (text: string): string =>
-    text.replace(UID, (uid) => `<${live.has(uid) ? '' : 'deleted '}${births.get(uid)?.identity ?? uid}>`);
+    text
+      .replace(sink, '<sink>')
+      .replace(UID, (uid) => `<${live.has(uid) ? '' : 'deleted '}${births.get(uid)?.identity ?? uid}>`);
   function* fields(value: unknown, path: string): Generator<[string, string]> {
     const plain = path.replace(/\[\d+\]/g, '');
     if (aside.some((end) => (end.endsWith('*') ? plain.includes(`.${end.slice(0, -1)}`) : plain.endsWith(`.${end}`))))
@@ -79,7 +81,7 @@ function stateOf({ objects, births }: Ending, aside: string[]): State {
   return new Map(
     objects.map((object) => {
       const isBeingDeleted = object.metadata.deletionTimestamp !== undefined;
-      return [identityOf(object), new Map(fields({ ...object, isBeingDeleted }, ''))];
+      return [identityOf(object), new Map(fields({ ...object, isBeingDeleted }, `.${object.kind}`))];
     }),
   );
 }
@@ -90,6 +92,9 @@ function differences(found: State, expected: State): string[] {
     if (!is || !was) return [`end state: ${identity} is ${is ? 'left over' : 'missing'}`];
     return [...new Set([...was.keys(), ...is.keys()])]
       .filter((path) => is.get(path) !== was.get(path))
-      .map((path) => `end state: ${identity} ${path} is ${is.get(path) ?? 'absent'}, not ${was.get(path) ?? 'absent'}`);
+      .map(
+        (path) =>
+          `end state: ${identity}${path.replace(/^\.\w+\./, ' ')} is ${is.get(path) ?? 'absent'}, not ${was.get(path) ?? 'absent'}`,
+      );
   });
 }

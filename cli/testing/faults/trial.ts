@@ -17,7 +17,7 @@ const REFUSALS = { 409: 'Conflict', 429: 'TooManyRequests', 500: 'InternalError'
 export interface Plan {
   fault?: Fault;
   /** For the undisturbed runs that a stall is compared with: when the newer change is made. */
-  newer?: 'at once' | 'afterwards';
+  newer?: { at: number; isSettledFirst: boolean };
   isPaged?: boolean;
 }
 
@@ -29,9 +29,13 @@ export interface Ending {
   created: string[];
   deleted: string[];
   /** Absent if the sweep came early, to make up for a dropped event. */
-  beforeSweep?: KubeObject[];
+  beforeSweep?: KubeObject[] | undefined;
   objects: KubeObject[];
   births: Records['births'];
+  /** Where its alarms ring, which differs between lanes. */
+  sink: string;
+  /** By the function's clock. */
+  stalledAt?: number;
   problems: string[];
   trace: string[];
 }
@@ -50,6 +54,7 @@ export async function runTrial(rig: Rig, scenario: FaultScenario, plan: Plan): P
     deleted: [],
     objects: [],
     births,
+    sink: rig.sink.url,
     problems: [],
     trace: [],
   };
@@ -92,7 +97,11 @@ export async function runTrial(rig: Rig, scenario: FaultScenario, plan: Plan): P
     if (kind === 'die') return void (await rig.kill(0));
     if (kind === 'rotate-token') await rig.rotateToken();
     if (kind === 'stall') {
+      ending.stalledAt = now;
+      // If the sweep has begun, all before it was undisturbed.
+      ending.beforeSweep = undefined;
       instance = 1;
+      courier.sendAgain();
       await scenario.newer(world);
       await world.settle();
       instance = 0;
@@ -114,12 +123,22 @@ export async function runTrial(rig: Rig, scenario: FaultScenario, plan: Plan): P
     return answer;
   };
 
+  let isNewerMade = false;
+  async function settle(): Promise<void> {
+    if (newer && !isNewerMade && now >= newer.at) {
+      isNewerMade = true;
+      if (newer.isSettledFirst) await world.settle();
+      await scenario.newer(world);
+    }
+    await world.settle();
+  }
+
   /** Lets time pass from alarm to alarm. One that stays spent rings every minute, as a PingSource does. */
   async function passTime(until: number): Promise<void> {
     do {
       const times = [...records.objects.values()].flatMap((object) => dueTime(object)?.getTime() ?? []);
       world.skip(Math.min(Math.max(until, now), ...times.map((time) => (time > now ? time : now + 60_000))) - now);
-      await world.settle();
+      await settle();
     } while (now < until);
   }
 
@@ -138,9 +157,7 @@ export async function runTrial(rig: Rig, scenario: FaultScenario, plan: Plan): P
     courier.fault = fault;
     await scenario.change(world);
     const changedAt = now;
-    if (newer === 'afterwards') await world.settle();
-    if (newer) await scenario.newer(world);
-    await world.settle();
+    await settle();
     // Sooner than otherwise, as names and schedules depend on when an object is first seen.
     const isSweptEarly = fault?.kind === 'drop' && courier.hasStruck;
     if (isSweptEarly) await sweep();

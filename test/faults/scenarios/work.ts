@@ -1,7 +1,7 @@
 import { FINALIZER, SPEC_HASH, Work } from '../../../functions/work/kinds.ts';
 import { specHash } from '../../../functions/work/manifest/hash.ts';
 import { ConfigMap } from '../../application/fixtures.ts';
-import { edit, key, remove, scenariosOf, settle, steps } from '../support.ts';
+import { edit, key, remove, scenariosOf, settle, steps, TRANSITIONS } from '../support.ts';
 
 const map = (name, v) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: key(name), data: { v } });
 const specOf = (manifests) => ({ workload: { manifests } });
@@ -14,7 +14,7 @@ const delivered = steps(add(FIRST), settle);
 
 export const work = scenariosOf(
   'work',
-  {},
+  { setAside: TRANSITIONS },
   {
     create: { change: add(FIRST), newer: change([map('prices', '2')]) },
     // One object changes and one is dropped. The newer version wants both back.

@@ -27,7 +27,10 @@ export const application = scenariosOf(
       before: deployed,
       change: change('stock'),
       newer: change('prices'),
-      setAside: { 'ApplicationRevision.status': 'A version that is overtaken keeps its revision, which never ran.' },
+      setAside: {
+        'annotations.zeroloop.dev/kept-for-generation': 'It is the mark that defeats a slow delete.',
+        'ApplicationRevision.status': 'A version that is overtaken keeps its revision, which never ran.',
+      },
     },
     delete: { before: deployed, change: removeApp, newer: steps(settle, add('prices')) },
     // A tracker in KubeVela's compressed form, a foreign hash, and an object that drifted while no controller ran.

@@ -2,10 +2,13 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { messageOf } from '../../shared/api/errors.ts';
 import { type EventMessage, toMessage } from '../../shared/source/message.ts';
+import { DEFAULT_NAMESPACE } from '../manifests/manifest.ts';
 import { type LoopbackServer, serveOnLoopback } from './loopback.ts';
 
+type StructuredEvent = Parameters<typeof toMessage>[0] & { data?: unknown; data_base64?: string };
+
 const REQUIRED_ATTRIBUTES = ['id', 'source', 'type', 'specversion'];
-const PASSED_ON = /^(ce-.*|knative-.*|content-type|kn-namespace|x-request-id)$/;
+const PASSED_ON = /^(ce-.*|knative-.*|content-type|x-request-id)$/;
 
 /** The ingress of an asynchronous Broker. `route` gets each event as a Trigger would send it, and is not awaited. */
 export function startBroker(route: (message: EventMessage) => void): Promise<LoopbackServer> {
@@ -18,7 +21,11 @@ export function startBroker(route: (message: EventMessage) => void): Promise<Loo
     } catch (error) {
       return void response.writeHead(400).end(`not a CloudEvent: ${messageOf(error)}\n`);
     }
-    Object.assign(message.headers, { 'ce-knativearrivaltime': new Date().toISOString(), prefer: 'reply' });
+    Object.assign(message.headers, {
+      'ce-knativearrivaltime': new Date().toISOString(),
+      'kn-namespace': DEFAULT_NAMESPACE,
+      prefer: 'reply',
+    });
     route(message);
     response.writeHead(202).end();
   });
@@ -31,11 +38,18 @@ function inBinaryMode(received: IncomingHttpHeaders, body: Buffer): EventMessage
     requireAttributes((name) => headers[`ce-${name}`]);
     return { headers, body };
   }
-  const { data, data_base64: base64, ...attributes } = JSON.parse(new TextDecoder().decode(body));
+  const event = JSON.parse(new TextDecoder().decode(body));
+  const message = fromStructured(event);
+  // A Broker does not date an event that came without a time.
+  if (event.time === undefined) delete message.headers['ce-time'];
+  return message;
+}
+
+function fromStructured({ data, data_base64: base64, ...attributes }: StructuredEvent): EventMessage {
   requireAttributes((name) => attributes[name]);
   if (base64 !== undefined) return toMessage(attributes, Buffer.from(base64, 'base64'));
   if (data === undefined) return toMessage(attributes, '');
-  const datacontenttype: string = attributes.datacontenttype ?? 'application/json';
+  const datacontenttype = String(attributes.datacontenttype ?? 'application/json');
   const isText = typeof data === 'string' && !datacontenttype.includes('json');
   return toMessage({ ...attributes, datacontenttype }, isText ? data : JSON.stringify(data));
 }

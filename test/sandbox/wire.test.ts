@@ -61,7 +61,9 @@ test('the Broker turns a structured event into a binary one, and refuses what is
   for (const body of ['{', '[]', 'null', '{"id":"1"}']) expect((await send(body)).status).toBe(400);
   const event = { specversion: '1.0', id: '1', source: 's', type: 't', function: 'f', data: { name: 'a' } };
   expect((await send(JSON.stringify(event))).status).toBe(202);
-  await expect.poll(() => received).toMatchObject([{ headers: { 'ce-function': 'f' }, body: '{"name":"a"}' }]);
+  const delivered = { headers: { 'ce-function': 'f', 'kn-namespace': 'zeroloop' }, body: '{"name":"a"}' };
+  await expect.poll(() => received).toMatchObject([delivered]);
+  expect(received[0].headers).not.toHaveProperty('ce-time');
 });
 
 test('a Trigger retries a 2xx with a body and a 500 under one id, and drops a 400', async () => {

@@ -18,7 +18,8 @@ const PROMISED = {
   './testing': {
     doc: 'docs/testing.md',
     values: words('eventually runFaults startCluster startSink'),
-    types: words(`Answer ApiCall ApiProxy CallMatch ClusterOptions Dispatch FaultOptions FaultResult FaultScenario FaultWorld
+    types:
+      words(`Answer ApiCall ApiProxy CallMatch ClusterOptions Dispatch FaultOptions FaultResult FaultScenario FaultWorld
       FunctionSource Held LogLine ReceivedEvent
       RunOptions RunningFunction Sink TestCluster`),
   },

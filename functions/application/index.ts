@@ -6,7 +6,9 @@ import { cleanUp } from './deletion.ts';
 import { Application } from './kinds.ts';
 import { reconcile } from './reconcile.ts';
 import { trackingFinalizers, trackingPermissions } from './tracking/index.ts';
+import { revisionPermissions } from './tracking/revisions.ts';
 import { watches } from './watches.ts';
+import { workflowPermissions } from './workflow/permissions.ts';
 
 export default defineFunction({
   name: 'application',
@@ -16,7 +18,9 @@ export default defineFunction({
     { kind: Application, subresource: 'status', verbs: ['patch'] },
     ...definitionPermissions,
     ...trackingPermissions,
+    ...revisionPermissions,
     ...clusterPermissions,
+    ...workflowPermissions,
   ],
   workloads: {},
   settings: [systemNamespace, ...cueSettings, ...clusterSettings],

@@ -5,6 +5,11 @@ import type { Component } from './kinds.ts';
 /** The control plane. Stored entries may also call it `""`. */
 export const LOCAL = 'local';
 
+/** A type as labels and status show it: `worker@v2` is `worker-v2`. */
+export function shownType(type: string): string {
+  return type.replace('@', '-');
+}
+
 /** The user must mend something. The message names the component and the field, and holds no Secret data. */
 export class ApplicationError extends Error {}
 

@@ -4,7 +4,8 @@ import type { App } from './kinds.ts';
 import { ApplicationError, type Definitions } from './model.ts';
 import { parsePolicies } from './policies/index.ts';
 import { isUnsupportedType, refusalMessage, typesUsed, unsupportedInSpec, unsupportedTypes } from './refusal.ts';
-import { frozenDefinitions } from './tracking/index.ts';
+import { sourceOf } from './source.ts';
+import { frozenDefinitions } from './tracking/revisions.ts';
 import { planWorkflow } from './workflow/plan.ts';
 import type { Blueprint, Workflow } from './workflow/step.ts';
 
@@ -30,8 +31,9 @@ export async function parse(app: App, context: Context): Promise<Parsed> {
     }
   }
 
-  const policies = await attempt(() => parsePolicies(app));
-  const uses = typesUsed(app, policies);
+  const source = sourceOf(app);
+  const policies = await attempt(() => parsePolicies(source.policies));
+  const uses = typesUsed(source, policies);
   const wanted = (group: keyof Definitions): string[] =>
     uses.filter((use) => use.of === group && !isUnsupportedType(use)).map(({ type }) => type);
   const definitions = await attempt(() =>
@@ -43,9 +45,9 @@ export async function parse(app: App, context: Context): Promise<Parsed> {
     ),
   );
 
-  const unsupported = [...unsupportedInSpec(app), ...unsupportedTypes(uses, definitions)];
+  const unsupported = [...unsupportedInSpec(source), ...unsupportedTypes(uses, definitions)];
   if (unsupported.length > 0) throw new Refusal(refusalMessage(unsupported));
   if (!policies || !definitions) throw new ApplicationError(mistakes.map(({ message }) => message).join('; '));
-  const blueprint = { app, policies, definitions };
+  const blueprint = { app: source.app, given: source.workflow, policies, definitions };
   return { ...blueprint, workflow: planWorkflow(blueprint) };
 }

@@ -4,13 +4,14 @@ import { openCue } from './cue/index.ts';
 import { openDispatcher } from './dispatch/index.ts';
 import { describe, isOutage, rethrowIfLostRace } from './errors.ts';
 import type { App } from './kinds.ts';
-import { ApplicationError, LOCAL, type RenderedObject, type Revision } from './model.ts';
+import { ApplicationError, LOCAL, type RenderedObject } from './model.ts';
 import { type Parsed, parse, Refusal } from './parse.ts';
 import { renderPolicies } from './rendering/index.ts';
 import { conditionOf, notMet, type PassStage, passedUpTo, saveStatus, sinceOf, statusOf, stoppedAt } from './status.ts';
-import { openTrackers, resolveRevision } from './tracking/index.ts';
-import { upkeep } from './upkeep.ts';
-import { NOT_YET, unfinishedVerdict } from './verdict.ts';
+import { ownTrackers, Trackers } from './tracking/index.ts';
+import { type RevisionInUse, resolveRevision } from './tracking/revisions.ts';
+import { conclude } from './upkeep.ts';
+import { NOT_YET } from './verdict.ts';
 import { newRun, type WorkflowStatus } from './workflow/engine.ts';
 import { runWorkflow } from './workflow/index.ts';
 
@@ -43,18 +44,20 @@ export async function reconcile(app: App, context: Context): Promise<Outcome> {
 }
 
 async function runStages(pass: Pass): Promise<Outcome> {
-  const { app, context } = pass;
-  const parsed = await parse(app, context);
+  const { context } = pass;
+  const parsed = await parse(pass.app, context);
+  const { app, policies } = parsed;
 
   pass.stage = 'Revision';
-  const trackers = await openTrackers(app, context);
-  const stored = await resolveRevision(app, parsed.definitions, context);
+  const own = await ownTrackers(app, context);
+  const stored = await resolveRevision(parsed, own, context);
   const { revision, definitions } = stored;
-  const run = await currentRun(pass, parsed, revision, trackers.hasCurrent);
-  await trackers.begin(revision);
+  const trackers = new Trackers(app, context, own, stored.version);
+  const run = await currentRun(pass, parsed, stored, trackers.hasCurrent);
+  await trackers.begin();
 
   const clusters = openClusters(context);
-  const dispatcher = openDispatcher({ app, context, clusters, trackers });
+  const dispatcher = openDispatcher({ app, context, clusters, trackers, policies });
   const { isTracked, trackedName } = trackers;
   const tools = { app, revision, definitions, clusters, cue: openCue(context), dispatcher, isTracked, trackedName };
 
@@ -76,9 +79,8 @@ async function runStages(pass: Pass): Promise<Outcome> {
   const advanced = await runWorkflow(parsed.workflow, { run, services: old.services ?? [] }, tools, context);
   const hasSucceeded = advanced.run.status === 'succeeded';
   if (advanced.run.finished) await stored.finish(hasSucceeded, advanced.run);
-  const verdict = hasSucceeded
-    ? await upkeep({ app: pass.app, context, clusters, trackers, drift, trimRevisions: stored.trim }, advanced)
-    : unfinishedVerdict(advanced, context);
+  const parts = { app: pass.app, context, clusters, trackers, policies, drift, trimRevisions: stored.trim };
+  const verdict = await conclude(parts, advanced);
 
   pass.app = await saveStatus(
     pass.app,
@@ -105,14 +107,14 @@ async function runStages(pass: Pass): Promise<Outcome> {
 async function currentRun(
   pass: Pass,
   { workflow }: Parsed,
-  revision: Revision,
+  { revision, version }: RevisionInUse,
   hasTracker: boolean,
 ): Promise<WorkflowStatus> {
   const old = statusOf(pass.app).workflow;
   const isUntouched = !old?.finished && !old?.steps?.length;
-  if (old?.appRevision === revision.name && (hasTracker || isUntouched)) return old;
+  if (old?.appRevision === version.runName && (hasTracker || isUntouched)) return old;
 
-  const run = newRun(workflow, revision.name, pass.context.now);
+  const run = newRun(workflow, version.runName, pass.context.now);
   const conditions = [...passedUpTo('Policy'), notMet('Workflow', ...NOT_YET), notMet('Ready', ...NOT_YET)];
   pass.app = await saveStatus(
     pass.app,

@@ -1,22 +1,22 @@
 // Lists what an Application needs and we lack. Nothing is applied or collected while the list is not empty.
 import { unsupportedIn } from './definitions/index.ts';
-import type { App } from './kinds.ts';
 import type { Definitions, Unsupported } from './model.ts';
-import { isCustom, type Policies, policiesOf, unsupportedPolicies } from './policies/index.ts';
+import { isCustom, type Policies, unsupportedPolicies } from './policies/index.ts';
 import type { TypeUse } from './policies/policy.ts';
+import type { Source } from './source.ts';
 import { unsupportedSteps } from './workflow/plan.ts';
 
 const ANNOTATIONS = {
   'app.oam.dev/publishVersion': 'published versions',
   'app.oam.dev/autoUpdate': 'automatic updates',
-  'app.oam.dev/restart-workflow': 'restarting the workflow',
   'app.oam.dev/service-account-name': 'impersonation',
   'app.oam.dev/username': 'impersonation',
   'app.oam.dev/group': 'impersonation',
 };
 const SHARD_LABEL = 'controller.core.oam.dev/scheduled-shard-id';
 
-export function unsupportedInSpec(app: App): Unsupported[] {
+export function unsupportedInSpec(source: Source): Unsupported[] {
+  const { app } = source;
   const { annotations = {}, labels = {} } = app.metadata;
   const isSet = (key: string): boolean =>
     key === 'app.oam.dev/autoUpdate' ? annotations[key] === 'true' : Boolean(annotations[key]);
@@ -26,17 +26,16 @@ export function unsupportedInSpec(app: App): Unsupported[] {
       .map(([key, what]) => ({ path: `metadata.annotations[${key}]`, what })),
     ...(labels[SHARD_LABEL] ? [{ path: `metadata.labels[${SHARD_LABEL}]`, what: 'sharding' }] : []),
     ...app.spec.components.flatMap((component, at) =>
-      (['inputs', 'outputs', 'scopes'] as const)
-        .filter((field) => Object.keys(component[field] ?? {}).length > 0)
-        .map((what) => ({ path: `spec.components[${at}].${what}`, what })),
+      Object.keys(component.scopes ?? {}).length > 0 ? [{ path: `spec.components[${at}].scopes`, what: 'scopes' }] : [],
     ),
-    ...unsupportedPolicies(app),
-    ...unsupportedSteps(app),
+    ...(app.spec.workflow?.ref ? [{ path: 'spec.workflow.ref', what: 'a Workflow object' }] : []),
+    ...unsupportedPolicies(source.policies),
+    ...unsupportedSteps(source),
   ];
 }
 
 /** Every field that names a definition. Without `policies`, as when they are malformed, overrides are left out. */
-export function typesUsed(app: App, policies: Policies | undefined): TypeUse[] {
+export function typesUsed({ app, policies: given }: Source, policies: Policies | undefined): TypeUse[] {
   return [
     ...app.spec.components.flatMap(({ type, traits = [] }, at): TypeUse[] => [
       { of: 'components', type, path: `spec.components[${at}].type` },
@@ -48,9 +47,7 @@ export function typesUsed(app: App, policies: Policies | undefined): TypeUse[] {
         }),
       ),
     ]),
-    ...policiesOf(app)
-      .filter(isCustom)
-      .map(({ type, path }): TypeUse => ({ of: 'policies', type, path: `${path}.type` })),
+    ...given.filter(isCustom).map(({ type, path }): TypeUse => ({ of: 'policies', type, path: `${path}.type` })),
     ...(policies?.builtIn ?? []).flatMap(({ effects }) => effects.uses ?? []),
   ];
 }

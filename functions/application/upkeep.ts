@@ -3,9 +3,10 @@ import { type Context, done, type KubeObject, type Outcome, parseDuration, Start
 import type { OpenClusters } from './clusters/index.ts';
 import { describe, rethrowIfLostRace } from './errors.ts';
 import { type App, Application } from './kinds.ts';
+import type { Policies } from './policies/index.ts';
 import { notMet, passedUpTo, READY, sinceOf } from './status.ts';
 import { collect, type Trackers } from './tracking/index.ts';
-import type { Verdict } from './verdict.ts';
+import { unfinishedVerdict, type Verdict } from './verdict.ts';
 import type { Advanced } from './workflow/index.ts';
 
 export interface Upkeep {
@@ -14,7 +15,8 @@ export interface Upkeep {
   context: Context;
   clusters: OpenClusters;
   trackers: Trackers;
-  trimRevisions(): Promise<void>;
+  policies: Policies;
+  trimRevisions(spare?: number): Promise<void>;
   /** Why drift could not be repaired. */
   drift: string | undefined;
 }
@@ -23,7 +25,11 @@ const INTERVAL = 'app.oam.dev/reconcile-interval';
 const SHORTEST_INTERVAL_MS = 10_000;
 const FIRST_RETRY_MS = 3000;
 
-export async function upkeep(parts: Upkeep, { services, reviewErrors }: Advanced): Promise<Verdict> {
+export async function conclude(parts: Upkeep, advanced: Advanced): Promise<Verdict> {
+  return advanced.run.status === 'succeeded' ? upkeep(parts, advanced) : unfinishedVerdict(advanced, parts.context);
+}
+
+async function upkeep(parts: Upkeep, { services, reviewErrors }: Advanced): Promise<Verdict> {
   const { app, context, drift } = parts;
   let error = reviewErrors.length > 0 ? describe(new AggregateError(reviewErrors)) : undefined;
   let leftover: string | undefined;

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { ApplicationError } from '../../functions/application/model.ts';
 import { parsePolicies } from '../../functions/application/policies/index.ts';
+import { sourceOf } from '../../functions/application/source.ts';
 import { advance, newRun } from '../../functions/application/workflow/engine.ts';
 import { planWorkflow } from '../../functions/application/workflow/plan.ts';
 import { afterAttempt } from '../../functions/application/workflow/progress.ts';
@@ -13,7 +14,8 @@ const now = new Date('2030-01-01T00:00:00Z');
 
 function plan(spec, components = new Map()) {
   const app = { metadata: { name: 'app', namespace: 'default' }, spec };
-  return planWorkflow({ app, policies: parsePolicies(app), definitions: { components } });
+  const { policies, workflow: given } = sourceOf(app);
+  return planWorkflow({ app, given, policies: parsePolicies(policies), definitions: { components } });
 }
 
 describe('a spec that cannot run', () => {

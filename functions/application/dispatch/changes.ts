@@ -2,6 +2,7 @@
 import { ApiError, eachAtOnce, type Kind, type KubeObject, messageOf, StartAgain } from 'zeroloop';
 import { clusterOf, describeRef } from '../clusters/refs.ts';
 import { ApplicationError, type Manifest } from '../model.ts';
+import type { Policies } from '../policies/index.ts';
 import { fence, keyOf, ownerOf } from '../tracking/ownership.ts';
 import type { Scene } from '../tracking/removal.ts';
 import type { Entry } from '../tracking/tracker.ts';
@@ -15,6 +16,7 @@ const MOST_TRIES = 3;
 
 export interface DispatchScene extends Scene {
   trackers: Trackers;
+  policies: Policies;
 }
 
 export type Wanted = Entry & { raw: Manifest };

@@ -12,6 +12,7 @@ import {
   type Revision,
   type ServiceHealth,
   type Stage,
+  shownType,
   type TraitHealth,
 } from '../model.ts';
 import { type HealthDefinition, readDefinition } from './definition.ts';
@@ -131,7 +132,9 @@ function refOf({ cluster, manifest: { apiVersion, kind, metadata } }: RenderedOb
 function serviceOf({ instance }: Rendered, verdicts: Verdict[], { app, definitions }: HealthOptions): ServiceHealth {
   const { component } = instance;
   const [workload = { healthy: false }, ...rest] = verdicts;
-  const traits = (component.traits ?? []).map(({ type }, i): TraitHealth => ({ type, healthy: false, ...rest[i] }));
+  const traits = (component.traits ?? []).map(
+    ({ type }, i): TraitHealth => ({ type: shownType(type), healthy: false, ...rest[i] }),
+  );
   const judged = traits.filter(({ pending }) => !pending);
   const message = workload.message ?? judged.find((trait) => trait.message)?.message;
   return {

@@ -3,10 +3,12 @@ import { ApplicationError, type Unsupported } from '../model.ts';
 import { requireUniqueNames } from '../properties.ts';
 import { override } from './override.ts';
 import type { PolicyEffects, PolicyType } from './policy.ts';
+import { replication } from './replication.ts';
 import { topology } from './topology.ts';
 
 const POLICY_TYPES = new Map<string, PolicyType>([
   ['override', override],
+  ['replication', replication],
   ['topology', topology],
 ]);
 
@@ -46,8 +48,8 @@ export function isCustom({ type }: Policy): boolean {
   return !POLICY_TYPES.has(type) && !RESERVED_TYPES.has(type);
 }
 
-export function unsupportedPolicies(app: App): Unsupported[] {
-  return policiesOf(app).flatMap(({ type, properties, path }) => {
+export function unsupportedPolicies(policies: NamedPolicy[]): Unsupported[] {
+  return policies.flatMap(({ type, properties, path }) => {
     if (isLacking(type)) return [{ path: `${path}.type`, what: type }];
     return POLICY_TYPES.get(type)?.unsupported?.(properties ?? {}, path) ?? [];
   });
@@ -58,8 +60,7 @@ export function holdsDeletion(type: string): boolean {
   return PROTECTING_TYPES.has(type) && isLacking(type);
 }
 
-export function parsePolicies(app: App): Policies {
-  const policies = policiesOf(app);
+export function parsePolicies(policies: NamedPolicy[]): Policies {
   requireUniqueNames(policies, 'spec.policies');
   const empty = policies.find(({ properties }) => !properties);
   if (empty) throw new ApplicationError(`${empty.path}.properties: policy "${empty.name}" needs properties`);

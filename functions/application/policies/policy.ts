@@ -21,6 +21,8 @@ export interface PolicyEffects {
   place?(clusters: Clusters): Promise<Placement[]>;
   /** What a `deploy` step delivers. */
   reshape?(components: Component[]): Component[];
+  /** The replica keys of each component that a `deploy` step delivers in copies, by its name. */
+  replicate?(components: Component[]): Map<string, string[]>;
 }
 
 /** A built-in policy. To add one, write its file and list it in index.ts. */

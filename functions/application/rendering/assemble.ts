@@ -1,6 +1,6 @@
 // Names, labels and places a component's finished objects.
 import type { DefinitionSpec } from '../definitions/index.ts';
-import { type Instance, LOCAL, type Manifest, type Rendered, type RenderedObject } from '../model.ts';
+import { type Instance, LOCAL, type Manifest, type Rendered, type RenderedObject, shownType } from '../model.ts';
 import type { Draft } from './draft.ts';
 import { hashOf } from './hash.ts';
 import { namespaceOf, type RenderInputs } from './inputs.ts';
@@ -30,7 +30,7 @@ export async function assemble(
   };
 
   const extras = draft.extras.map(({ key, tree, trait }) => {
-    const type = trait === undefined ? undefined : component.traits?.[trait]?.type;
+    const type = trait === undefined ? undefined : shownType(component.traits?.[trait]?.type ?? '');
     const spec = trait === undefined ? undefined : traits[trait];
     const where = `${label}${type ? `, trait "${type}"` : ''}: ${pathText(['outputs', key])}`;
     const own = toJson(tree);
@@ -86,7 +86,7 @@ export async function assemble(
       trait,
     };
   });
-  const workloadLabels = { 'app.oam.dev/resourceType': 'WORKLOAD', 'workload.oam.dev/type': component.type };
+  const workloadLabels = { 'app.oam.dev/resourceType': 'WORKLOAD', 'workload.oam.dev/type': shownType(component.type) };
   const [finishedWorkload, ...rest] = await Promise.all([
     workload && finish(workload, () => component.name, workloadLabels),
     ...finishedExtras,

@@ -1,17 +1,14 @@
 import type { FunctionDefinition } from 'zeroloop';
-import { ApplicationRevision, ResourceTracker } from '../kinds.ts';
+import { ResourceTracker } from '../kinds.ts';
 import { ORPHAN_FINALIZER } from './collect.ts';
 import { ownerLabelsOf } from './ownership.ts';
 import { TRACKER_FINALIZER } from './tracker.ts';
 
 export { collect, collectAll } from './collect.ts';
-export { frozenDefinitions, type RevisionInUse, resolveRevision } from './revisions.ts';
-export { openTrackers, type Trackers } from './trackers.ts';
+export { ownTrackers, Trackers } from './trackers.ts';
 
 export const trackingPermissions: NonNullable<FunctionDefinition['permissions']> = [
   { kind: ResourceTracker, verbs: ['get', 'list', 'create', 'patch', 'delete'] },
-  { kind: ApplicationRevision, verbs: ['get', 'list', 'create', 'delete'] },
-  { kind: ApplicationRevision, subresource: 'status', verbs: ['patch'] },
 ];
 
 export const trackingFinalizers: NonNullable<NonNullable<FunctionDefinition['finalizer']>['alsoServes']> = [

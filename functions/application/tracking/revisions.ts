@@ -1,15 +1,23 @@
-import type { Context, KubeObject, NewObject } from 'zeroloop';
+import type { Context, FunctionDefinition, KubeObject, NewObject } from 'zeroloop';
 import { type App, Application, ApplicationRevision } from '../kinds.ts';
 import type { Definitions, Revision } from '../model.ts';
+import type { Parsed } from '../parse.ts';
 import { hashOf } from '../rendering/hash.ts';
 import { packIfLarge, unpack } from './compression.ts';
 import { APP_NAME, fence } from './ownership.ts';
 import { isSameSpec } from './spec.ts';
+import type { Tracker } from './tracker.ts';
+import { type Version, versionOf } from './version.ts';
 
 const REVISION_HASH = 'app.oam.dev/app-revision-hash';
 const KUBECTL_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 const SPARE_REVISIONS = 2;
 const DEFINITION_FIELDS = ['componentDefinitions', 'traitDefinitions', 'policyDefinitions'] as const;
+
+export const revisionPermissions: NonNullable<FunctionDefinition['permissions']> = [
+  { kind: ApplicationRevision, verbs: ['get', 'list', 'create', 'delete'] },
+  { kind: ApplicationRevision, subresource: 'status', verbs: ['patch'] },
+];
 
 type Snapshot = Partial<Record<(typeof DEFINITION_FIELDS)[number], Record<string, NewObject>>> & {
   application?: NewObject;
@@ -22,16 +30,21 @@ interface Stored {
 
 export interface RevisionInUse {
   revision: Revision;
+  version: Version;
   /** As given, but with the component definitions that the revision froze. */
   definitions: Definitions;
   /** Notes how the workflow ended. */
   finish(succeeded: boolean, workflow: object): Promise<void>;
-  /** Deletes all other revisions but the newest two. */
-  trim(): Promise<void>;
+  /** Deletes all other revisions but the newest `spare`. Default: two. */
+  trim(spare?: number): Promise<void>;
 }
 
 /** Specs are compared, never hashes, so a revision that KubeVela's controller made is kept as it is. */
-export async function resolveRevision(app: App, definitions: Definitions, context: Context): Promise<RevisionInUse> {
+export async function resolveRevision(
+  { app, definitions }: Parsed,
+  _trackers: Tracker[],
+  context: Context,
+): Promise<RevisionInUse> {
   const { api } = context;
   let { object, snapshot } = await findOrCreate(app, snapshotOf(app, definitions), context);
   const { name, labels } = object.metadata;
@@ -39,15 +52,17 @@ export async function resolveRevision(app: App, definitions: Definitions, contex
   const components = new Map(
     [...definitions.components].map(([type, live]) => [type, { ...live, spec: (frozen.get(type) ?? live).spec }]),
   );
+  const revision = { name, revision: numberOf(object), revisionHash: labels?.[REVISION_HASH] ?? '' };
   return {
-    revision: { name, revision: numberOf(object), revisionHash: labels?.[REVISION_HASH] ?? '' },
+    revision,
+    version: versionOf(app, revision),
     definitions: { ...definitions, components },
     async finish(succeeded, workflow): Promise<void> {
       object = await api.patchStatus(ApplicationRevision, object, { succeeded, workflow });
     },
-    async trim(): Promise<void> {
+    async trim(spare = SPARE_REVISIONS): Promise<void> {
       const others = (await listRevisions(app, context)).filter(({ metadata }) => metadata.name !== name);
-      const surplus = others.slice(SPARE_REVISIONS);
+      const surplus = others.slice(spare);
       if (surplus.length > 0) await fence(api, app);
       for (const revision of surplus) await api.delete(ApplicationRevision, revision);
     },

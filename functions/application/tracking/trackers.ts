@@ -1,7 +1,7 @@
 import { ApiError, type Context, groupOf, isSameJson, type KubeObject, StartAgain } from 'zeroloop';
 import { clusterOf, identityOf, type StoredRef } from '../clusters/refs.ts';
 import { ResourceTracker } from '../kinds.ts';
-import { ApplicationError, type Manifest, type Revision } from '../model.ts';
+import { ApplicationError, type Manifest } from '../model.ts';
 import { newLease, withoutExpiredLeases } from './leases.ts';
 import { isStillWanted, keyOf, ownerLabelsOf, ownerOf } from './ownership.ts';
 import {
@@ -13,6 +13,7 @@ import {
   TRACKER_FINALIZER,
   type Tracker,
 } from './tracker.ts';
+import type { Version } from './version.ts';
 
 const APP_UID = 'app.oam.dev/uid';
 const OUTPUT_KEY = 'trait.oam.dev/resource';
@@ -26,7 +27,7 @@ export interface Origin extends Pick<StoredRef, 'cluster' | 'apiVersion' | 'kind
 }
 
 /** Throws if an earlier Application of the same name left objects behind. */
-export async function openTrackers(app: KubeObject, context: Context): Promise<Trackers> {
+export async function ownTrackers(app: KubeObject, context: Context): Promise<Tracker[]> {
   const { own, foreign } = await listTrackers(app, context);
   for (const tracker of foreign) {
     // Only a pass that outlived its Application leaves an empty one.
@@ -39,7 +40,7 @@ export async function openTrackers(app: KubeObject, context: Context): Promise<T
       `ResourceTracker ${name} belongs to an earlier Application of this name; to adopt its objects, remove its label ${APP_UID}`,
     );
   }
-  return new Trackers(app, context, own);
+  return own;
 }
 
 export async function listTrackers(app: KubeObject, { api }: Context): Promise<Record<'own' | 'foreign', Tracker[]>> {
@@ -54,6 +55,7 @@ export async function listTrackers(app: KubeObject, { api }: Context): Promise<R
 export class Trackers {
   readonly #app: KubeObject;
   readonly #context: Context;
+  readonly #version: Version;
   /** This generation's, then the root tracker. */
   readonly #inUse: Tracker[];
   /** What is to be collected, newest first. A tracker that someone deleted is among them, whatever it was. */
@@ -62,11 +64,11 @@ export class Trackers {
   #names: Map<string, string> | undefined;
   #writing: Promise<unknown> = Promise.resolve();
 
-  constructor(app: KubeObject, context: Context, all: Tracker[]) {
+  constructor(app: KubeObject, context: Context, all: Tracker[], version: Version) {
     this.#app = app;
     this.#context = context;
-    const isCurrent = ({ type, generation }: Tracker): boolean =>
-      type === 'versioned' && generation === app.metadata.generation;
+    this.#version = version;
+    const { isCurrent } = version;
     this.#inUse = all.filter((tracker) => !isTerminating(tracker) && (isCurrent(tracker) || tracker.type === 'root'));
     this.history = all.filter((tracker) => !this.#inUse.includes(tracker) && tracker.type !== 'component-revision');
     this.#current = this.#inUse.find(isCurrent);
@@ -78,11 +80,10 @@ export class Trackers {
   }
 
   /** Creates this generation's tracker. The status must no longer say that an earlier run succeeded. */
-  async begin(revision: Revision): Promise<void> {
+  async begin(): Promise<void> {
     if (this.#current) return;
     const { api } = this.#context;
-    const { name, namespace, generation } = this.#app.metadata;
-    const tracker = await readTracker(await this.#create(`${name}-v${generation}-${namespace}`, revision));
+    const tracker = await readTracker(await this.#create());
     if (!(await isStillWanted(api, this.#app))) {
       // A deletion that has listed the trackers already would never see this one.
       await removeTracker(api, tracker);
@@ -192,13 +193,13 @@ export class Trackers {
   }
 
   /** The usual name can be taken: `a-v1-b` in `c` and `a` in `b-v1-c` share it. Trackers are found by label, so any will do. */
-  async #create(usualName: string, revision: Revision): Promise<KubeObject> {
+  async #create(): Promise<KubeObject> {
     const { api } = this.#context;
-    const { uid, generation } = this.#app.metadata;
-    const labels = { ...ownerLabelsOf(this.#app), [APP_UID]: uid, 'app.oam.dev/appRevision': revision.name };
+    const { name: usualName, generation, annotations, ...own } = this.#version.tracker;
+    const labels = { ...ownerLabelsOf(this.#app), [APP_UID]: this.#app.metadata.uid, ...own.labels };
     const create = (name: string): Promise<KubeObject> =>
       api.create(ResourceTracker, {
-        metadata: { name, labels, finalizers: [TRACKER_FINALIZER] },
+        metadata: { name, labels, ...(annotations && { annotations }), finalizers: [TRACKER_FINALIZER] },
         spec: { type: 'versioned', applicationGeneration: generation },
       });
     try {

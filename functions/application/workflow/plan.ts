@@ -2,6 +2,7 @@
 import type { App, Step } from '../kinds.ts';
 import { ApplicationError, type Unsupported } from '../model.ts';
 import { requireUniqueNames } from '../properties.ts';
+import type { Source } from '../source.ts';
 import { findCycle } from './cycles.ts';
 import type { Blueprint, PlannedStep, StepType, Workflow } from './step.ts';
 import { applyComponent } from './steps/apply-component.ts';
@@ -15,12 +16,8 @@ const LACKING_FIELDS = ['if', 'timeout', 'inputs', 'outputs', 'subSteps', 'mode'
 const MODES = ['DAG', 'StepByStep'];
 const STEPS = 'spec.workflow.steps';
 
-export function unsupportedSteps(app: App): Unsupported[] {
-  const { ref, steps = [] } = app.spec.workflow ?? {};
-  return [
-    ...(ref ? [{ path: 'spec.workflow.ref', what: 'a Workflow object' }] : []),
-    ...steps.flatMap((step, at) => unsupportedInStep(step, `${STEPS}[${at}]`, app)),
-  ];
+export function unsupportedSteps({ app, workflow }: Source): Unsupported[] {
+  return (workflow?.steps ?? []).flatMap((step, at) => unsupportedInStep(step, `${workflow?.path}.steps[${at}]`, app));
 }
 
 function unsupportedInStep(step: Step, path: string, app: App): Unsupported[] {
@@ -37,8 +34,8 @@ function unsupportedInStep(step: Step, path: string, app: App): Unsupported[] {
 export function planWorkflow(blueprint: Blueprint): Workflow {
   const { app } = blueprint;
   checkDependencies(app);
-  const mode = modeOf(app);
-  const given = app.spec.workflow?.steps ?? [];
+  const mode = modeOf(blueprint);
+  const given = blueprint.given?.steps ?? [];
   const steps = (given.length > 0 ? given : generateSteps(blueprint)).map((step, at): PlannedStep => {
     const type = STEP_TYPES.get(step.type);
     if (!type) throw new ApplicationError(`${STEPS}[${at}].type: there is no step type "${step.type}"`);
@@ -65,7 +62,7 @@ function checkDependencies({ spec: { components } }: App): void {
   if (cycle) throw new ApplicationError(`spec.components: dependsOn forms a cycle: ${cycle.join(' -> ')}`);
 }
 
-function modeOf({ spec: { workflow } }: App): Workflow['mode'] {
+function modeOf({ given: workflow }: Blueprint): Workflow['mode'] {
   const mode = {
     steps: workflow?.mode?.steps || (workflow ? 'StepByStep' : 'DAG'),
     subSteps: workflow?.mode?.subSteps || 'DAG',

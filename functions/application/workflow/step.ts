@@ -1,10 +1,12 @@
 import type { App, Component } from '../kinds.ts';
 import type { Clusters, Definitions, Instance, Unsupported } from '../model.ts';
 import type { Policies } from '../policies/index.ts';
+import type { GivenWorkflow } from '../source.ts';
 
 /** What a step is planned from. */
 export interface Blueprint {
   app: App;
+  given: GivenWorkflow | undefined;
   policies: Policies;
   definitions: Definitions;
 }

@@ -11,7 +11,7 @@ configMapGenerator:
     namespace: zeroloop
     literals:
       - image=zeroloop
-      - manifests=3492487fc5e3aa62
+      - manifests=e40af85569e5ea88
     options:
       annotations:
         config.kubernetes.io/local-config: "true"

@@ -25,6 +25,15 @@ const RESERVED_TYPES = new Set([
   'take-over',
 ]);
 
+const RESOURCE_TYPES = new Set([
+  'apply-once',
+  'garbage-collect',
+  'read-only',
+  'resource-update',
+  'shared-resource',
+  'take-over',
+]);
+
 /** These keep objects from being deleted with their Application. */
 const PROTECTING_TYPES = new Set(['garbage-collect', 'shared-resource']);
 
@@ -42,6 +51,11 @@ export function policiesOf(app: App): NamedPolicy[] {
     name: policy.name || `${policy.type}-auto-gen-${index}`,
     path: `spec.policies[${index}]`,
   }));
+}
+
+/** Such a policy says how objects are treated. Deletion must find it, so it has to stand in the Application itself. */
+export function isResourcePolicy(type: string): boolean {
+  return RESOURCE_TYPES.has(type);
 }
 
 export function isCustom({ type }: Policy): boolean {

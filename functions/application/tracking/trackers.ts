@@ -17,6 +17,7 @@ import type { Version } from './version.ts';
 
 const APP_UID = 'app.oam.dev/uid';
 const OUTPUT_KEY = 'trait.oam.dev/resource';
+const REPLICA_KEY = 'app.oam.dev/replicaKey';
 const MOST_TRIES = 5;
 
 /** What made an extra object: the labels for its trait's type and its key in `outputs`. */
@@ -24,6 +25,7 @@ export interface Origin extends Pick<StoredRef, 'cluster' | 'apiVersion' | 'kind
   component?: string | undefined;
   trait?: string | undefined;
   key?: string | undefined;
+  replicaKey?: string | undefined;
 }
 
 /** Throws if an earlier Application of the same name left objects behind. */
@@ -114,7 +116,7 @@ export class Trackers {
       [...this.#inUse, ...this.history]
         .toReversed()
         .flatMap(({ entries }) => [...entries.values()])
-        .map((entry) => [originKey({ ...entry, key: entry.raw?.metadata.labels?.[OUTPUT_KEY] }), entry.name]),
+        .map((entry) => [originKey(originOf(entry)), entry.name]),
     );
     return this.#names.get(originKey(origin));
   };
@@ -213,7 +215,12 @@ export class Trackers {
   }
 }
 
+function originOf(entry: Entry): Origin {
+  const labels = entry.raw?.metadata.labels;
+  return { ...entry, key: labels?.[OUTPUT_KEY], replicaKey: labels?.[REPLICA_KEY] };
+}
+
 function originKey(origin: Origin): string {
-  const { apiVersion, kind, component, trait, key } = origin;
-  return JSON.stringify([clusterOf(origin), groupOf(apiVersion), kind, component, trait, key]);
+  const { apiVersion, kind, component, trait, key, replicaKey } = origin;
+  return JSON.stringify([clusterOf(origin), groupOf(apiVersion), kind, component, trait, key, replicaKey || '']);
 }

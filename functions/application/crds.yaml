@@ -98,3 +98,48 @@ spec:
       subresources: { status: {} }
       schema:
         openAPIV3Schema: { type: object, x-kubernetes-preserve-unknown-fields: true }
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: definitionrevisions.core.oam.dev
+spec:
+  group: core.oam.dev
+  scope: Namespaced
+  names: { kind: DefinitionRevision, plural: definitionrevisions }
+  versions:
+    - name: v1beta1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema: { type: object, x-kubernetes-preserve-unknown-fields: true }
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: policies.core.oam.dev
+spec:
+  group: core.oam.dev
+  scope: Namespaced
+  names: { kind: Policy, plural: policies }
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema: { type: object, x-kubernetes-preserve-unknown-fields: true }
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: workflows.core.oam.dev
+spec:
+  group: core.oam.dev
+  scope: Namespaced
+  names: { kind: Workflow, plural: workflows }
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema: { type: object, x-kubernetes-preserve-unknown-fields: true }

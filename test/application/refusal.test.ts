@@ -19,25 +19,41 @@ async function expectNothingWritten(name) {
 }
 
 test('every feature that we lack is named by its path, once, before anything is written', async () => {
-  await cluster.apply(define('Component', 'chart', 'import "vela/helm"\noutput: helm.#Render', {}, 'default'));
+  for (const definition of [
+    define('Component', 'chart', 'import "vela/helm"\noutput: helm.#Render'),
+    define('Component', 'native', 'import "kube/apps/v1"\noutput: v1.#Deployment'),
+    define('Trait', 'fetching', 'processing: output: {}\npatch: {}'),
+    define('Trait', 'planned', '', { schematic: { terraform: { configuration: '' } } }),
+    define('Policy', 'rewriting', 'output: {}', { scope: 'Application' }),
+  ]) {
+    await cluster.apply(definition);
+  }
   const spec = {
     components: [
-      note('plain'),
-      note('piped', { inputs: [{ from: 'x' }], traits: [{ type: 'copies@v2' }] }),
+      note('scoped', { scopes: { 'healthscopes.core.oam.dev': 'all' } }),
+      note('traited', { traits: [{ type: 'fetching' }, { type: 'planned' }] }),
       { name: 'packaged', type: 'chart' },
-      { name: 'borrowed', type: 'ref-objects' },
+      { name: 'typed', type: 'native' },
     ],
-    policies: [{ name: 'keep', type: 'garbage-collect', properties: {} }],
+    policies: [
+      { name: 'envs', type: 'env-binding', properties: {} },
+      { name: 'trace', type: 'debug' },
+      { name: 'rewrite', type: 'rewriting', properties: {} },
+    ],
     workflow: {
       steps: [
-        { name: 'first', type: 'apply-component', properties: { component: 'plain' }, timeout: '1m' },
-        { name: 'second', type: 'deploy', properties: { auto: false, policies: ['elsewhere'] } },
-        { name: 'third', type: 'notification' },
+        { name: 'first', type: 'notification' },
+        { name: 'second', type: 'step-group', subSteps: [{ name: 'inner', type: 'my-own-step' }] },
       ],
     },
   };
-  const annotations = { 'app.oam.dev/publishVersion': 'one', 'app.oam.dev/service-account-name': 'limited' };
-  await cluster.apply(app('lacking', spec, { annotations }));
+  const annotations = {
+    'app.oam.dev/service-account-name': 'limited',
+    'app.oam.dev/username': 'someone',
+    'app.oam.dev/group': 'some',
+  };
+  const labels = { 'controller.core.oam.dev/scheduled-shard-id': 'east' };
+  await cluster.apply(app('lacking', spec, { annotations, labels }));
 
   const result = await settle(fn, 'lacking');
   expect(result.outcome).toBe('stalled');
@@ -48,17 +64,18 @@ test('every feature that we lack is named by its path, once, before anything is 
     expect(conditionOf(refused, type)).toMatchObject({ status: 'False', reason: 'Unsupported' });
   }
   for (const part of [
-    'metadata.annotations[app.oam.dev/publishVersion]',
-    'metadata.annotations[app.oam.dev/service-account-name]',
-    'spec.components[1].inputs',
-    'spec.components[1].traits[0].type: copies@v2',
+    ...Object.keys(annotations).map((key) => `metadata.annotations[${key}]: impersonation`),
+    'metadata.labels[controller.core.oam.dev/scheduled-shard-id]: sharding',
+    'spec.components[0].scopes',
+    'spec.components[1].traits[0].type: fetching (a processing block)',
+    'spec.components[1].traits[1].type: planned (a terraform schematic)',
     'spec.components[2].type: chart',
-    'spec.components[3].type: ref-objects',
-    'spec.policies[0].type: garbage-collect',
-    'spec.workflow.steps[0].timeout',
-    'spec.workflow.steps[1].properties.auto',
-    'spec.workflow.steps[1].properties.policies[0]',
-    'spec.workflow.steps[2].type: notification',
+    'spec.components[3].type: native',
+    'spec.policies[0].type: env-binding',
+    'spec.policies[1].type: debug',
+    'spec.policies[2].type: rewriting (scope Application)',
+    'spec.workflow.steps[0].type: notification',
+    'spec.workflow.steps[1].subSteps[0].type: my-own-step',
   ]) {
     expect(conditionOf(refused, 'Ready').message).toContain(part);
   }
@@ -73,7 +90,7 @@ test('every feature that we lack is named by its path, once, before anything is 
 test('a refused update leaves what is deployed, and the Application can still be deleted', async () => {
   await cluster.apply(app('updated', { components: [note('kept')] }));
   await settle(fn, 'updated');
-  await cluster.apply(app('updated', { components: [], workflow: { steps: [{ name: 's', type: 'suspend' }] } }));
+  await cluster.apply(app('updated', { components: [], workflow: { steps: [{ name: 's', type: 'notification' }] } }));
   expect((await settle(fn, 'updated')).outcome).toBe('stalled');
   expect(await labelled(ConfigMap, 'updated')).toHaveLength(1);
 
@@ -81,27 +98,6 @@ test('a refused update leaves what is deployed, and the Application can still be
   expect((await settle(fn, 'updated')).outcome).toBe('gone');
   await expectNothingWritten('updated');
 });
-
-test.each(['garbage-collect', 'shared-resource'])(
-  'a %s policy holds the deletion until it is removed',
-  async (type) => {
-    const components = [note(type)];
-    await cluster.apply(app(type, { components }));
-    await settle(fn, type);
-    await cluster.apply(app(type, { components, policies: [{ name: 'protect', type, properties: {} }] }));
-    await remove(type);
-    expect(await settle(fn, type)).toMatchObject({
-      outcome: 'stalled',
-      reason: expect.stringContaining('spec.policies[0]'),
-    });
-    expect((await readApp(cluster, type)).status.status).toBe('deleting');
-    expect(await labelled(ConfigMap, type)).toHaveLength(1);
-
-    await cluster.apply(app(type, { components }));
-    expect((await settle(fn, type)).outcome).toBe('gone');
-    await expectNothingWritten(type);
-  },
-);
 
 test.each([
   ['unknown-type', { components: [{ name: 'web', type: 'webservise' }] }, /"web".*components\[0\]\.type.*webservise/],

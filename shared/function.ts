@@ -81,8 +81,8 @@ export interface Permission {
   verbs: Verb[];
   /** Where the right is needed: one of the function's `clusters`. Default: the cluster that holds its objects. */
   in?: OtherCluster;
-  /** Confines the right to this namespace of the cluster that holds the objects. */
-  namespace?: string;
+  /** Confines the right to one namespace of the cluster that holds the objects: this one, or a setting's. */
+  namespace?: string | Setting<string>;
 }
 
 /** The controller whose place a function takes. Only `zeroloop doctor` reads this, to tell whether it is still at work. */

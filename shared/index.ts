@@ -11,10 +11,10 @@ export {
   type ObjectKey,
   type ObjectOf,
 } from './api/kind.ts';
+export { isDnsLabel, isDnsSubdomain } from './api/names.ts';
 export { eachAtOnce } from './at-once.ts';
 export { decompress } from './decompress.ts';
-export type { ClusterAccess } from './function.ts';
-export { type Context, defineFunction, type FunctionDefinition } from './function.ts';
+export { type ClusterAccess, type Context, defineFunction, type FunctionDefinition } from './function.ts';
 export { again, done, type Outcome, StartAgain, stalled, wakeAt } from './outcome.ts';
 export { createChild, fitName, isChildOf, trimChildren } from './protocols/children.ts';
 export { type Condition, withConditions } from './protocols/conditions.ts';

@@ -2,6 +2,7 @@ import { groupOf } from './api/kind.ts';
 import type { FunctionDefinition, Permission, Verb } from './function.ts';
 import { Event } from './protocols/events.ts';
 import { PingSource } from './runtime/alarm-format.ts';
+import { type Environment, readSetting } from './runtime/config.ts';
 import type { OtherCluster } from './setup.ts';
 
 export interface PolicyRule {
@@ -25,11 +26,13 @@ export interface Rights {
 
 const VERB_ORDER: Verb[] = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete'];
 
-/** Everything a function needs: what it declares, and what the runtime does for it. */
-export function permissionsOf(definition: FunctionDefinition): Rights {
+/** Everything a function needs: what it declares, and what the runtime does for it, when it has these variables. */
+export function permissionsOf(definition: FunctionDefinition, env: Environment = {}): Rights {
   const watched = (definition.watches ?? []).map((watch) => watch.kind);
   const declared = definition.permissions ?? [];
-  const namespaces = new Set(declared.flatMap(({ namespace }) => namespace ?? []));
+  const namespaceOf = ({ namespace }: Permission): string | undefined =>
+    typeof namespace === 'object' ? readSetting(env, namespace) : namespace;
+  const namespaces = new Set(declared.flatMap((permission) => namespaceOf(permission) ?? []));
   return {
     objects: toRules([
       { kind: definition.for, verbs: definition.finalizer ? ['get', 'list', 'patch'] : ['get', 'list'] },
@@ -39,7 +42,7 @@ export function permissionsOf(definition: FunctionDefinition): Rights {
     ]),
     confined: [...namespaces].map((namespace) => ({
       namespace,
-      rules: toRules(declared.filter((permission) => permission.namespace === namespace)),
+      rules: toRules(declared.filter((permission) => namespaceOf(permission) === namespace)),
     })),
     others: toRules(declared.filter((permission) => permission.in)),
     alarms: toRules([{ kind: PingSource, verbs: ['get', 'list', 'create', 'patch', 'delete'] }]),

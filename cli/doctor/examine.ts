@@ -1,5 +1,6 @@
 import { messageOf } from '../../shared/api/errors.ts';
 import type { FunctionDefinition } from '../../shared/function.ts';
+import { permissionsOf } from '../../shared/permissions.ts';
 import { PingSource } from '../../shared/runtime/alarm-format.ts';
 import type { Config, Environment } from '../../shared/runtime/config.ts';
 import type { FunctionSource } from '../functions.ts';
@@ -156,6 +157,8 @@ async function functionChecks(
   const subject: Subject = {
     definition,
     service: installed?.service,
+    // A bad setting is a finding of its own, and its value may be a Secret's.
+    rights: () => permissionsOf(definition, config ? env : {}),
     isElsewhere,
     reach: (variable) => (isElsewhere(variable) ? reachFor(definition, variable, flags) : home.api),
   };

@@ -1,6 +1,6 @@
 import type { Api } from '../../shared/api/api.ts';
 import { groupOf, type Kind } from '../../shared/api/kind.ts';
-import { permissionsIn, permissionsOf } from '../../shared/permissions.ts';
+import { permissionsIn } from '../../shared/permissions.ts';
 import { PingSource } from '../../shared/runtime/alarm-format.ts';
 import type { Config } from '../../shared/runtime/config.ts';
 import { OBJECTS_KUBECONFIG } from '../kit/index.ts';
@@ -23,7 +23,7 @@ export async function checkAccount(home: Api, account: Account, needs: Need[]): 
 export async function checkHomeRights({ home, namespace }: Site, subject: Subject, config: Config): Promise<Finding[]> {
   const { definition, service, isElsewhere } = subject;
   const account = { name: (service && podOf(service)?.serviceAccountName) ?? 'default', namespace };
-  const rights = permissionsOf(definition);
+  const rights = subject.rights();
   const needs: Need[] = [{ rules: rights.alarms, namespace: config.alarmNamespace ?? namespace }];
   if (!isElsewhere(OBJECTS_KUBECONFIG)) needs.push({ rules: rights.objects }, ...rights.confined);
   if (service && podOf(service).containers[0]?.env?.some(({ name }) => name === 'ZEROLOOP_OIDC_AUDIENCE')) {
@@ -54,7 +54,7 @@ export async function checkHomeRights({ home, namespace }: Site, subject: Subjec
 /** In another cluster the function is whoever its kubeconfig says, so the rights of that kubeconfig are reviewed. */
 export async function checkRightsElsewhere(subject: Subject, variable: string, config: Config): Promise<Finding[]> {
   const { definition } = subject;
-  const { objects, source, confined } = permissionsOf(definition);
+  const { objects, source, confined } = subject.rights();
   const rules = definition.relayable ? [...objects, ...source] : objects;
   const needs: Need[] =
     variable === OBJECTS_KUBECONFIG

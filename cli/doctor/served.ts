@@ -1,7 +1,6 @@
 import type { Api } from '../../shared/api/api.ts';
 import { isSameKind, type KindNames } from '../../shared/api/kind.ts';
 import type { FunctionDefinition } from '../../shared/function.ts';
-import { permissionsOf } from '../../shared/permissions.ts';
 import { PingSource } from '../../shared/runtime/alarm-format.ts';
 import { OBJECTS_KUBECONFIG } from '../kit/index.ts';
 import { SHARED_NAME } from '../manifests/manifest.ts';
@@ -46,9 +45,9 @@ export async function checkCrds({ definition, reach }: Subject): Promise<Finding
 }
 
 /** Those that hold a Role of the install, and that the install does not make. */
-export async function checkNamespaces({ definition, reach }: Subject): Promise<Finding[]> {
+export async function checkNamespaces({ rights, reach }: Subject): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const { namespace: name } of permissionsOf(definition).confined) {
+  for (const { namespace: name } of rights().confined) {
     if (await reach(OBJECTS_KUBECONFIG).get(Namespace, { name })) continue;
     findings.push({
       problem: `the namespace ${name}, where the function needs a Role, does not exist`,

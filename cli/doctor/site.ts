@@ -3,6 +3,7 @@ import type { Api } from '../../shared/api/api.ts';
 import type { KubeObject } from '../../shared/api/kind.ts';
 import { findEndpoint } from '../../shared/connection/kubeconfig.ts';
 import type { FunctionDefinition } from '../../shared/function.ts';
+import type { Rights } from '../../shared/permissions.ts';
 import { asUsage, clusterName, clusterTitle, type Flags, kubeconfigFlag, reach } from '../kit/index.ts';
 import { type Filter, passes } from '../manifests/trigger.ts';
 import { UsageError } from '../program.ts';
@@ -19,6 +20,8 @@ export interface Site {
 export interface Subject {
   definition: FunctionDefinition;
   service: KubeObject | undefined;
+  /** What it needs, given its settings. */
+  rights(): Rights;
   /** Whether a kubeconfig variable leads away from home. */
   isElsewhere(variable: string): boolean;
   /** Throws if the user has given no kubeconfig for it. */

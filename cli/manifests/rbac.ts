@@ -33,17 +33,19 @@ interface Grant extends Holder {
 interface Options {
   /** Of the function's ServiceAccount. */
   namespace?: string;
+  /** The function's settings, which may say where it needs a Role. */
+  env?: Record<string, string>;
 }
 
 /** The function's ServiceAccount, which bears its name, and all its rights, for when every cluster is the home cluster. */
 export function rbacOf(definition: FunctionDefinition, options: Options = {}): Manifest[] {
-  const { objects, others, alarms } = permissionsOf(definition);
+  const { objects, others, alarms } = permissionsOf(definition, options.env);
   const holder = holderOf(definition, options);
   return [
     accountOf(holder),
     ...grant({ scope: 'ClusterRole', name: roleName(holder), rules: [...objects, ...others], ...holder }),
     ...grant({ scope: 'Role', name: `${definition.name}:alarms`, rules: alarms, ...holder }),
-    ...confinedGrants(definition, holder),
+    ...confinedGrants(definition, holder, options),
     ...(definition.workloads ? workloadGrant(holder) : []),
   ];
 }
@@ -57,7 +59,7 @@ export function objectsRbacOf(definition: FunctionDefinition, options: Options &
   return [
     accountOf(holder),
     ...grant({ scope: within ? 'Role' : 'ClusterRole', name: roleName(holder, 'objects'), rules, within, ...holder }),
-    ...confinedGrants(definition, holder),
+    ...confinedGrants(definition, holder, options),
     ...(workloads && !workloads.in ? workloadGrant(holder) : []),
   ];
 }
@@ -144,8 +146,8 @@ export function grant({ scope, name, rules, account, namespace, within = namespa
   ];
 }
 
-function confinedGrants(definition: FunctionDefinition, holder: Holder): Manifest[] {
-  return permissionsOf(definition).confined.flatMap(({ namespace: within, rules }) =>
+function confinedGrants(definition: FunctionDefinition, holder: Holder, { env }: Options): Manifest[] {
+  return permissionsOf(definition, env).confined.flatMap(({ namespace: within, rules }) =>
     grant({ scope: 'Role', name: roleName(holder, within), rules, within, ...holder }),
   );
 }

@@ -58,12 +58,12 @@ export function relayDeployment(definition: FunctionDefinition, options: Install
  */
 export function remoteRbacOf(
   definition: FunctionDefinition,
-  { namespace }: Pick<InstallOptions, 'namespace'>,
+  { namespace, env = {} }: Pick<InstallOptions, 'namespace' | 'env'>,
 ): Manifest[] {
   const { name } = definition;
   const within = definition.for.namespaced ? namespace : undefined;
   const manifests = [
-    ...objectsRbacOf(definition, { namespace, ...(within && { within }) }),
+    ...objectsRbacOf(definition, { namespace, env, ...(within && { within }) }),
     ...grant({
       scope: within ? 'Role' : 'ClusterRole',
       name: `${namespace}:${name}:relay`,

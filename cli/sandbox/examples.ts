@@ -53,7 +53,7 @@ async function applyStatus(
       return;
     } catch (error) {
       // The functions are already at work on it.
-      if (!(error instanceof ApiError && error.reason === 'Conflict')) throw error;
+      if (!(error instanceof ApiError && error.isConflict)) throw error;
     }
   }
 }

@@ -67,7 +67,7 @@ export async function despiteConflicts(attempt: () => Promise<void>): Promise<vo
     try {
       return await attempt();
     } catch (error) {
-      if (!(error instanceof ApiError && error.code === 409) || conflicts >= MOST_CONFLICTS) throw error;
+      if (!(error instanceof ApiError && error.isConflict) || conflicts >= MOST_CONFLICTS) throw error;
     }
   }
 }

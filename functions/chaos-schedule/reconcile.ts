@@ -139,7 +139,7 @@ async function trim({ schedule, engines }: Pass, context: Context, limit: number
       if (retryAt) wakes.push({ at: retryAt, reason: 'an old engine is to be trimmed' });
     } catch (error) {
       // An engine that a policy protects must cost neither the others' trimming nor the next run's alarm.
-      if (!(error instanceof ApiError) || error.isTransient || error.reason === 'Conflict') throw error;
+      if (!(error instanceof ApiError) || error.isTransient || error.isConflict) throw error;
       context.warn(`cannot delete ChaosEngine ${engine.metadata.name}: ${error.message}`);
     }
   }

@@ -1,5 +1,14 @@
-import { type Api, defineFunction, done, isRecord, type KubeObject, type ObjectKey, watch } from 'zeroloop';
-import { FINALIZER, InspectPlan, InspectRule, InspectTask, isObjectName, namesIn, PLAN_LABEL } from './kinds.ts';
+import {
+  type Api,
+  defineFunction,
+  done,
+  isDnsSubdomain,
+  isRecord,
+  type KubeObject,
+  type ObjectKey,
+  watch,
+} from 'zeroloop';
+import { FINALIZER, InspectPlan, InspectRule, InspectTask, namesIn, PLAN_LABEL } from './kinds.ts';
 import { reconcile } from './reconcile.ts';
 import { followRule, recountAllRules, unlinkRules } from './rules.ts';
 import { stemOf } from './tasks.ts';
@@ -46,11 +55,11 @@ export default defineFunction({
 /** A task that is gone, or has lost its label, leads to the plans that still list it. */
 async function plansOfTask(api: Api, name: string, task: KubeObject | undefined): Promise<ObjectKey[]> {
   const labelled = task?.metadata.labels?.[PLAN_LABEL];
-  if (labelled && isObjectName(labelled)) return [{ name: labelled }];
+  if (labelled && isDnsSubdomain(labelled)) return [{ name: labelled }];
 
   // Trying the plan that the name suggests spares every trimmed task a list of all plans.
   const stem = stemOf(name);
-  if (stem && isObjectName(stem) && (await api.get(InspectPlan.unchecked, { name: stem }))) return [{ name: stem }];
+  if (stem && isDnsSubdomain(stem) && (await api.get(InspectPlan.unchecked, { name: stem }))) return [{ name: stem }];
 
   const plans: ObjectKey[] = [];
   for await (const { metadata, status } of api.each(InspectPlan.unchecked)) {

@@ -65,7 +65,3 @@ export function namesIn(section: unknown, field: string): Set<string> {
   const list = (section as Record<string, unknown> | null | undefined)?.[field];
   return new Set(Array.isArray(list) ? list.map((item) => item?.name).filter((name) => typeof name === 'string') : []);
 }
-
-export function isObjectName(name: string): boolean {
-  return name.length <= 253 && name.split('.').every((part) => /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(part));
-}

@@ -108,7 +108,7 @@ async function trim(pass: Pass, context: Context): Promise<void> {
       else pass.tasks = pass.tasks.filter((other) => other !== task);
     } catch (error) {
       // A task that cannot be deleted must cost neither the others' trimming nor the next run's alarm.
-      if (!(error instanceof ApiError) || error.reason === 'Conflict') throw error;
+      if (!(error instanceof ApiError) || error.isConflict) throw error;
       if (error.isTransient) later.push(context.retryAt(lastWrite(pass.plan, 'status'), RETRY_MS));
       context.warn(`cannot delete InspectTask ${task.metadata.name}: ${error.message}`);
     }

@@ -1,15 +1,6 @@
 // Keeps plans and rules cross-labelled. A count is always taken afresh from the plans, never moved by one.
-import { type Api, ApiError, type Context, type KubeObject, type ObjectKey } from 'zeroloop';
-import {
-  FINALIZER,
-  InspectPlan,
-  InspectRule,
-  isObjectName,
-  LONGEST_LABEL,
-  namesIn,
-  type Plan,
-  PREFIX,
-} from './kinds.ts';
+import { type Api, ApiError, type Context, isDnsSubdomain, type KubeObject, type ObjectKey } from 'zeroloop';
+import { FINALIZER, InspectPlan, InspectRule, LONGEST_LABEL, namesIn, type Plan, PREFIX } from './kinds.ts';
 import { isCounted, isLinkWrong, linksOf, planPatch, rulePatch } from './links.ts';
 
 const RECOUNT_ROUNDS = 5;
@@ -85,7 +76,7 @@ async function rulesOf(api: Api, plan: string, names: string[]): Promise<KubeObj
 
 async function getRules(api: Api, names: string[]): Promise<KubeObject[]> {
   const rules: KubeObject[] = [];
-  for (const name of names.filter(isObjectName)) {
+  for (const name of names.filter(isDnsSubdomain)) {
     const rule = await api.get(InspectRule, { name });
     if (rule) rules.push(rule);
   }
@@ -131,5 +122,5 @@ async function recount(api: Api, read: KubeObject[], listed?: LivePlan[]): Promi
 }
 
 function isConflict(error: unknown): boolean {
-  return error instanceof ApiError && error.reason === 'Conflict';
+  return error instanceof ApiError && error.isConflict;
 }

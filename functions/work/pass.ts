@@ -63,7 +63,7 @@ export async function fence(work: KubeObject, { api }: Context): Promise<void> {
 
 /** The words for a failure of the spoke, which is reported on the Work. Rethrows what the runtime has to handle. */
 export function spokeProblem(error: unknown): string {
-  const isLostRace = error instanceof StartAgain || (error instanceof ApiError && error.code === 409);
+  const isLostRace = error instanceof StartAgain || (error instanceof ApiError && error.isConflict);
   if (isLostRace || error instanceof HubFailure) throw error;
   return messageOf(error);
 }

@@ -1,4 +1,4 @@
-import type { OtherCluster, Setting } from 'zeroloop';
+import { isDnsLabel, isDnsSubdomain, type OtherCluster, type Setting } from 'zeroloop';
 import * as z from 'zod/mini';
 
 export const DefaultPolicy: Setting<'Delete' | 'Orphan' | undefined> = {
@@ -6,14 +6,17 @@ export const DefaultPolicy: Setting<'Delete' | 'Orphan' | undefined> = {
   schema: z.optional(z.enum(['Delete', 'Orphan'])),
 };
 
-const NAMESPACE_AND_NAME = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\/[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$/;
+function isAccount(text: string): boolean {
+  const [namespace = '', name = '', ...rest] = text.split('/');
+  return isDnsLabel(namespace) && isDnsSubdomain(name) && rest.length === 0;
+}
 
 /** The account's user name. */
 export const Executor: Setting<string | undefined> = {
   variable: 'ZEROLOOP_WORK_SERVICE_ACCOUNT',
   schema: z.optional(
     z.pipe(
-      z.string().check(z.regex(NAMESPACE_AND_NAME, 'must be namespace/name, such as delivery/deployer')),
+      z.string().check(z.refine(isAccount, 'must be namespace/name, such as delivery/deployer')),
       z.transform((account) => `system:serviceaccount:${account.replace('/', ':')}`),
     ),
   ),

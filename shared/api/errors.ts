@@ -20,6 +20,11 @@ export class ApiError extends Error {
     return this.code >= 500 || this.code === 429 || this.code === 408 || this.code === 401;
   }
 
+  /** Someone else's write came first: the object has changed, or its name or one of its fields is taken. */
+  get isConflict(): boolean {
+    return this.code === 409;
+  }
+
   /** The kind itself is missing, which says nothing about any object. */
   get isKindMissing(): boolean {
     return this.code === 404 && !this.details?.name;

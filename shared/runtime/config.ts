@@ -96,7 +96,7 @@ export function readConfig(definition: FunctionDefinition, env: Environment, pod
 }
 
 /** An empty variable counts as unset, since templates leave them so. */
-function readSetting<T>(env: Environment, { variable, schema }: Setting<T>): T {
+export function readSetting<T>(env: Environment, { variable, schema }: Setting<T>): T {
   const result = check(schema, env[variable]?.trim() || undefined);
   if (result.problem !== undefined) throw new Error(`${variable}: ${result.problem}`);
   return result.value;

@@ -75,7 +75,7 @@ export async function withDeadline<T>(
 
 /** Whether someone else got there first, so that a fresh read may do better. */
 export function isLostRace(error: unknown): boolean {
-  return error instanceof StartAgain || (error instanceof ApiError && error.code === 409);
+  return error instanceof StartAgain || (error instanceof ApiError && error.isConflict);
 }
 
 /** Starts `round` again whenever it loses a race, and rethrows the last loss. */

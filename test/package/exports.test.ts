@@ -10,8 +10,9 @@ const PROMISED = {
   '.': {
     doc: 'docs/writing-a-function.md',
     values: words(`ApiError InvalidCron StartAgain again createChild decompress defineFunction defineKind done
-      eachAtOnce fitName groupOf isChildOf isRecord isSameJson messageOf owned parseCron parseCronField parseDuration
-      parseJson parseTimeZone stalled stringifyJson timestamp trimChildren wakeAt watch withConditions`),
+      eachAtOnce fitName groupOf isChildOf isDnsLabel isDnsSubdomain isRecord isSameJson messageOf owned parseCron
+      parseCronField parseDuration parseJson parseTimeZone stalled stringifyJson timestamp trimChildren wakeAt watch
+      withConditions`),
     types: words(`Api ClusterAccess Condition Context Cron FunctionDefinition Kind KubeObject NewObject ObjectKey
       ObjectOf OtherCluster Outcome Setting TimeZone`),
   },

@@ -23,6 +23,7 @@ export async function reconcile(work: Work, context: Context): Promise<Outcome> 
   const wakeUps: WakeUp[] = [];
   let pass: Pass | undefined;
   let problem: string | undefined;
+  let mayHaveWritten = true;
   try {
     pass = await beginPass(work, await readLedger(work, context), context);
     await deliver(pass, items, results);
@@ -32,7 +33,9 @@ export async function reconcile(work: Work, context: Context): Promise<Outcome> 
       wakeUps.push({ at: results.size > 0 ? now : context.retryAt(pass.ledger.since, 0), reason: OUT_OF_TIME });
     } else {
       if (unreached.length > 0) context.warn(`${OUT_OF_TIME}, so only a part was checked for drift`);
+      const { length: recorded } = pass.ledger.entries;
       wakeUps.push(...(await prune(pass, items, results)));
+      mayHaveWritten = !isAllInPlace(items, results, recorded);
     }
   } catch (error) {
     problem = spokeProblem(error);
@@ -47,7 +50,7 @@ export async function reconcile(work: Work, context: Context): Promise<Outcome> 
   const manifestConditions = items.length > 0 ? status.manifestConditions : null;
   await api.patchStatus(Work, work, { ...status, manifestConditions });
   // An older generation's write may have landed where the newer had nothing to change.
-  await fence(work, context);
+  if (mayHaveWritten) await fence(work, context);
   await warnOfPolicy(work, context);
 
   const applied = conditionIn(status, 'Applied');
@@ -59,6 +62,13 @@ export async function reconcile(work: Work, context: Context): Promise<Outcome> 
   }
   const [first] = wakeUps.sort((a, b) => a.at.getTime() - b.at.getTime());
   return first ? wakeAt(first.at, first.reason) : done();
+}
+
+/** Every manifest's object was found as it should be, and the ledger held no other to let go of. */
+function isAllInPlace(items: Item[], results: Results, recorded: number): boolean {
+  return (
+    items.length > 0 && recorded === items.length && items.every(({ index }) => results.get(index)?.isWritten === false)
+  );
 }
 
 async function readLedger(work: Work, context: Context): Promise<AppliedWork | undefined> {

@@ -34,7 +34,7 @@ const WAVES: string[][] = [
 ];
 
 /** Bounds the objects held in memory, and how old a read is when the write that rests on it is sent. */
-export const BATCH_SIZE = 50;
+const BATCH_SIZE = 50;
 
 export function waveOf({ group = '', kind }: Identifier): number {
   const wave = WAVES.findIndex((kinds) => kinds.includes(`${group}/${kind}`));
@@ -43,9 +43,10 @@ export function waveOf({ group = '', kind }: Identifier): number {
 
 /** Wave by wave, in the given order within each. No batch spans two waves. */
 export function batchesOf<T>(items: T[], identify: (item: T) => Identifier): T[][] {
-  return WAVES.flatMap((_, wave) => {
-    const members = items.filter((item) => waveOf(identify(item)) === wave);
-    const count = Math.ceil(members.length / BATCH_SIZE);
-    return Array.from({ length: count }, (_, i) => members.slice(i * BATCH_SIZE, (i + 1) * BATCH_SIZE));
-  });
+  return WAVES.flatMap((_, wave) => inBatches(items.filter((item) => waveOf(identify(item)) === wave)));
+}
+
+export function inBatches<T>(items: T[]): T[][] {
+  const count = Math.ceil(items.length / BATCH_SIZE);
+  return Array.from({ length: count }, (_, i) => items.slice(i * BATCH_SIZE, (i + 1) * BATCH_SIZE));
 }

@@ -30,6 +30,13 @@ test('however little each run gets done, every manifest is reached once', () => 
   fc.assert(property, { seed: 1, numRuns: 30 });
 });
 
+test('a drift check keeps the order of the waves, and the first of them apart', () => {
+  const fresh = workOf([job('a'), map('a'), { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'a' } }]);
+  const kindsOf = (work) => planBatches(work, itemsOf(work), 0.9).map((batch) => batch.map(({ id }) => id.kind));
+  expect(kindsOf(fresh)).toEqual([['Namespace'], ['ConfigMap'], ['Job']]);
+  expect(kindsOf(after(fresh, itemsOf(fresh)))).toEqual([['Namespace'], ['ConfigMap', 'Job']]);
+});
+
 test('a refusal that differs only in ids, times or order leaves the status as it is', () => {
   const fresh = workOf([map('a')]);
   const items = itemsOf(fresh);

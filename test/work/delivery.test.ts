@@ -65,6 +65,20 @@ test("drift is repaired and dropped fields go, while others' fields stay", async
   expect((await live('drift')).data).toEqual({ v: '1', theirs: 'x' });
 });
 
+test('a converged Work is read once more before its applies, and again at the end only after a repair', async () => {
+  await deliver('settled', [job('settled'), map('settled')]);
+  await run('settled');
+  const calls = async () => {
+    kit.proxy.reset();
+    await run('settled');
+    const named = kit.proxy.calls.filter(({ path }) => /\/(works|configmaps|jobs)\/settled$/.test(path));
+    return named.map(({ method, path }) => (path.includes('/works/') ? 'work' : method));
+  };
+  expect(await calls()).toEqual(['work', 'GET', 'GET', 'work', 'PATCH', 'PATCH']);
+  await edit('settled', { data: { v: 'wrong' } });
+  expect(await calls()).toEqual(['work', 'GET', 'GET', 'work', 'PATCH', 'PATCH', 'work']);
+});
+
 test('waves go first, and the order of the Work within each', async () => {
   const inside = { namespace: 'waves' };
   const manifests = [

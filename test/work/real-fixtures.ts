@@ -45,7 +45,7 @@ export function kubectlWith(cluster, verb, items) {
 }
 
 /** The message of each manifest that is not applied. */
-export async function failuresOf(cluster, name) {
+async function failuresOf(cluster, name) {
   const { status } = await readWork(cluster, name);
   if (!status?.manifestConditions) return ['no status'];
   return status.manifestConditions

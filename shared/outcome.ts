@@ -2,7 +2,7 @@
 export type Outcome =
   | { type: 'done'; reason?: string | undefined }
   | { type: 'waiting'; at: Date; reason?: string | undefined }
-  | { type: 'stalled'; reason: string; eventReason: string }
+  | { type: 'stalled'; reason: string; eventReason: string; at?: Date }
   | { type: 'again' };
 
 /** Nothing more to do until something changes. A change to a kind that is not watched waits for the next sweep. */
@@ -18,10 +18,11 @@ export function wakeAt(at: Date, reason?: string): Outcome {
 
 /**
  * Only the user can mend this, so it is not retried. `reason` should name the field and hold no clock reading:
- * it becomes one Warning Event for as long as it stays the same.
+ * it becomes one Warning Event for as long as it stays the same. `at` asks for a pass then, for work that goes on meanwhile.
  */
-export function stalled(reason: string, eventReason: string = 'Stalled'): Outcome {
-  return { type: 'stalled', reason, eventReason };
+export function stalled(reason: string, eventReason: string = 'Stalled', at?: Date): Outcome {
+  if (at && Number.isNaN(at.getTime())) throw new RangeError('stalled() was given an invalid date');
+  return { type: 'stalled', reason, eventReason, ...(at && { at }) };
 }
 
 /** Start the pass again from a fresh read. After five rounds the runtime sets an alarm instead. */

@@ -45,8 +45,8 @@ export async function reconcile(read: Plan, context: Context): Promise<Outcome> 
   await save(pass, context.api);
   await trim(pass, context);
 
-  if (problem) return stalled(problem, 'InvalidSchedule');
   const [first] = pass.wakes.sort((a, b) => a.at.getTime() - b.at.getTime());
+  if (problem) return stalled(problem, 'InvalidSchedule', first?.at);
   return first ? wakeAt(first.at, first.reason) : done(isSuspended(plan) ? 'suspended' : undefined);
 }
 

@@ -91,7 +91,11 @@ async function decide(run: Run, ref: ObjectRef, object: KubeObject | undefined):
       return waiting(outcome.at, outcome.reason);
     case 'stalled':
       await context.events.warning(object, outcome.eventReason, outcome.reason);
-      return { outcome: 'stalled', reason: `${outcome.eventReason}: ${outcome.reason}` };
+      return {
+        outcome: 'stalled',
+        reason: `${outcome.eventReason}: ${outcome.reason}`,
+        ...(outcome.at && { wakeAt: wakeTime(outcome.at) }),
+      };
   }
 }
 
@@ -130,5 +134,9 @@ async function postpone({ alarms, config }: Run, ref: ObjectRef, firstDelayMs: n
 }
 
 function waiting(at: Date, reason: string | undefined): Verdict {
-  return { outcome: 'waiting', reason, wakeAt: timestamp(new Date(Math.ceil(at.getTime() / 1000) * 1000)) };
+  return { outcome: 'waiting', reason, wakeAt: wakeTime(at) };
+}
+
+function wakeTime(at: Date): string {
+  return timestamp(new Date(Math.ceil(at.getTime() / 1000) * 1000));
 }

@@ -156,6 +156,17 @@ describe('trimming', () => {
     expect(await kit.taskNames('young')).toEqual(['young-1', 'young-2']);
   });
 
+  test('keeps its alarm while the schedule is invalid', async () => {
+    const plan = await kit.addPlan('stuck', { maxTasks: 1, schedule: 'never' });
+    const first = await kit.addTask(plan, 'stuck-1');
+    await kit.addTask(plan, 'stuck-2');
+    const { outcome, wakeAt } = await pass('stuck', live);
+    expect(outcome).toBe('stalled');
+    expect(Date.parse(wakeAt) - Date.parse(first.metadata.creationTimestamp)).toBe(1_801_000);
+    expect(await kit.alarms('stuck')).toHaveLength(1);
+    expect((await pass('stuck', live)).writes).toEqual([]);
+  });
+
   test('goes on past a task that may not be deleted', async () => {
     const plan = await kit.addPlan('guarded', { ...daily, maxTasks: 1 }, { status: ranLastWeek });
     for (const name of ['guarded-1', 'guarded-2']) await kit.addTask(plan, name);

@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { messageOf } from '../shared/api/errors.ts';
+import { printable } from './kit/output.ts';
 
 /** A wrong argument, flag or setting. */
 export class UsageError extends Error {}
@@ -7,9 +8,10 @@ export class UsageError extends Error {}
 /** Runs a command line. A usage error exits with 2 and any other failure with 1, each with a message and no stack. */
 export async function runProgram(name: string, define: (program: Command) => unknown): Promise<void> {
   const complain = (cause: string): void =>
-    void process.stderr.write(`${name}: ${cause.trim().replace(/\s*\n\s*/g, ' ')}\n`);
+    void process.stderr.write(`${name}: ${printable(cause.trim().replace(/\s*\n\s*/g, ' '))}\n`);
   const program = new Command(name)
     .exitOverride()
+    .hook('preAction', (_, command) => refuseEmptyFlags(command))
     .configureOutput({ outputError: (text) => complain(text.replace(/^error: /, '')) });
   try {
     await define(program);
@@ -21,5 +23,13 @@ export async function runProgram(name: string, define: (program: Command) => unk
       complain(messageOf(error));
       process.exitCode = error instanceof UsageError ? 2 : 1;
     }
+  }
+}
+
+/** An unset shell variable must not widen a choice to the current cluster, or to every namespace. */
+function refuseEmptyFlags(command: Command): void {
+  for (const option of command.options) {
+    const value: unknown = command.getOptionValue(option.attributeName());
+    if (typeof value === 'string' && value.trim() === '') throw new UsageError(`${option.long} is empty`);
   }
 }

@@ -26,9 +26,7 @@ export function define(command: Command): void {
 }
 
 async function develop(names: string[], { once = false, kubeconfig, context, namespace }: Flags): Promise<void> {
-  // An unset shell variable must not widen the choice to the default cluster, or to every namespace.
-  for (const [flag, value] of Object.entries({ kubeconfig, context, namespace })) {
-    if (value?.trim() === '') throw new UsageError(`--${flag} is empty`);
+  for (const [flag, value] of Object.entries({ context, namespace })) {
     if (value && !kubeconfig) throw new UsageError(`--${flag} needs --kubeconfig; without it, dev starts a sandbox`);
   }
   const functions = await functionsNamed(names);

@@ -13,7 +13,8 @@ import {
   refText,
 } from '../kit/index.ts';
 import { UsageError } from '../program.ts';
-import { chooseLeaving, refuseNamesakes } from '../uninstall/choose.ts';
+import { chooseLeaving } from '../uninstall/choose.ts';
+import { refuseDoubtfulScope } from '../uninstall/scope.ts';
 import type { Step } from '../uninstall/step.ts';
 import { stepsOf, type Uninstall } from '../uninstall/steps.ts';
 
@@ -52,7 +53,7 @@ async function uninstall(typed: string[], flags: UninstallFlags): Promise<void> 
   const home = openHome(flags);
   const leaving = await chooseLeaving(home, typed, flags);
   const job: Uninstall = { home, flags, leaving, keepsFinalizers: flags.keepFinalizers === true, patienceMs };
-  if (!job.keepsFinalizers) await refuseNamesakes(home, leaving);
+  if (!job.keepsFinalizers) await refuseDoubtfulScope(home, leaving, flags);
 
   // Even a confirmed run reads everything first, so that it does not start what it cannot see through.
   let steps: Step[] = [];
@@ -86,7 +87,7 @@ async function carryOut(job: Uninstall): Promise<Step[]> {
       done.push(step);
     }
   } catch (error) {
-    throw new Error(`${printable(messageOf(error))}; run the same command again to finish`);
+    throw new Error(`${messageOf(error)}; run the same command again to finish`);
   }
   return done;
 }

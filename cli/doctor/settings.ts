@@ -1,7 +1,7 @@
 import { messageOf } from '../../shared/api/errors.ts';
 import type { FunctionDefinition } from '../../shared/function.ts';
-import { type Config, type Environment, readConfig } from '../../shared/runtime/config.ts';
-import { type InstalledFunction, OBJECTS_KUBECONFIG } from '../kit/index.ts';
+import type { Config, Environment } from '../../shared/runtime/config.ts';
+import { checkedConfig, type InstalledFunction, OBJECTS_KUBECONFIG } from '../kit/index.ts';
 import type { Finding } from './check.ts';
 import { podOf } from './site.ts';
 
@@ -17,13 +17,9 @@ export function judgeSettings(
   const mend = installed ? `Correct it on the Service ${installed.service.metadata.name}.` : 'Correct the variable.';
   let config: Config;
   try {
-    config = readConfig(definition, env, installed?.service.metadata.namespace);
+    config = checkedConfig(definition, env, installed);
   } catch (error) {
-    const [variable = ''] = messageOf(error).split(':');
-    // The message may quote the value.
-    const isIndirect = installed && env[variable] !== undefined && !(variable in installed.env);
-    const problem = isIndirect ? `${variable}: its value, from a Secret or ConfigMap, is not valid` : messageOf(error);
-    return { findings: [{ problem, mend }] };
+    return { findings: [{ problem: messageOf(error), mend }] };
   }
 
   const findings: Finding[] = [];

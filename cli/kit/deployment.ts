@@ -1,6 +1,6 @@
 import { findEndpoint } from '../../shared/connection/kubeconfig.ts';
 import type { FunctionDefinition } from '../../shared/function.ts';
-import { type Config, type Environment, readConfig } from '../../shared/runtime/config.ts';
+import type { Config, Environment } from '../../shared/runtime/config.ts';
 import { remoteClusters } from '../../shared/runtime/remote-clusters.ts';
 import type { Deployment } from '../../shared/runtime/run.ts';
 import type { OtherCluster } from '../../shared/setup.ts';
@@ -9,7 +9,7 @@ import { UsageError } from '../program.ts';
 import { clusterName, clusterTitle, type Flags, kubeconfigFlag, OBJECTS_KUBECONFIG } from './flags.ts';
 import { asUsage, type Home, openHome, type Reached, reach } from './home.ts';
 import { type InstalledFunction, installedFunctions, pickInstalled } from './installed.ts';
-import { onlySettings, settingsOf } from './settings.ts';
+import { checkedConfig, onlySettings, settingsOf } from './settings.ts';
 
 /** A function's settings, and the way to its clusters from this machine. */
 export interface Situation {
@@ -47,7 +47,7 @@ export async function situationOf(
     ...options.env,
   };
   const config = asUsage(
-    () => readConfig(definition, env, home.namespace),
+    () => checkedConfig(definition, env, installed, home.namespace),
     installed && `the Service ${installed.service.metadata.name}`,
   );
 

@@ -49,8 +49,9 @@ function manifestsOf(member: Member): Manifest[] {
   const { workloads, permissions = [], clusters = [], ...rest } = definition;
   const atHome = {
     ...rest,
-    permissions: permissions.filter((permission) => isHome(permission.in)),
-    ...(workloads && isHome(workloads.in) && { workloads }),
+    // The namespace of a confined right is in the objects' cluster, and need not exist in this one.
+    permissions: permissions.filter((right) => isHome(right.in) && !(options.relayed && right.namespace)),
+    ...(workloads && (workloads.in ? isHome(workloads.in) : !options.relayed) && { workloads }),
   };
   const plain = [
     ...rbacOf(atHome, options),

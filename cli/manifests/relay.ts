@@ -53,15 +53,15 @@ export function relayDeployment(definition: FunctionDefinition, options: Install
 }
 
 /**
- * For the cluster that holds the objects: one account, with the function's role and the relay's. Where the objects
- * have namespaces, these name none, so that `kubectl apply -n` confines them to one.
+ * For the cluster that holds the objects: one account, with the function's role and the relay's. Where one
+ * namespace will do, these name none, so that `kubectl apply -n` confines them to it.
  */
 export function remoteRbacOf(
   definition: FunctionDefinition,
   { namespace, env = {} }: Pick<InstallOptions, 'namespace' | 'env'>,
 ): Manifest[] {
   const { name } = definition;
-  const within = definition.for.namespaced ? namespace : undefined;
+  const within = fitsOneNamespace(definition) ? namespace : undefined;
   const manifests = [
     ...objectsRbacOf(definition, { namespace, env, ...(within && { within }) }),
     ...grant({
@@ -79,4 +79,11 @@ export function remoteRbacOf(
     metadata: { name: manifest.metadata.name, labels: labelsOf(name) },
     ...(manifest.kind === 'RoleBinding' && { subjects: [{ kind: 'ServiceAccount', name }] }),
   }));
+}
+
+function fitsOneNamespace({ for: own, watches = [], permissions = [], workloads }: FunctionDefinition): boolean {
+  const rights = permissions.filter((right) => !right.in);
+  const kinds = [own, ...[...watches, ...rights].map(({ kind }) => kind)];
+  const writesWorkloads = workloads !== undefined && !workloads.in;
+  return !writesWorkloads && kinds.every((kind) => kind.namespaced) && !rights.some((right) => right.namespace);
 }

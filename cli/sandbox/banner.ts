@@ -1,3 +1,4 @@
+import { shellLine } from '../send/curl.ts';
 import type { Subject } from './converge.ts';
 
 export interface Banner {
@@ -28,17 +29,13 @@ export function bannerText({ kubeconfig, kubectl, urls, subjects }: Banner): str
   return `
 The sandbox is up. In another terminal:
 
-  export KUBECONFIG=${quoted(kubeconfig)}
-  ${quoted(kubectl)} get ${[...kinds, 'pingsource'].join(',')} --all-namespaces
+  export KUBECONFIG=${shellLine([kubeconfig])}
+  ${shellLine([kubectl])} get ${[...kinds, 'pingsource'].join(',')} --all-namespaces
 
 Wake a function by hand:
 
-  ${[...curl, '-d', JSON.stringify(data)].map(quoted).join(' ')}
+  ${shellLine([...curl, '-d', JSON.stringify(data)])}
 
 ${urls.map(([name, address]) => `  ${name.padEnd(width)}  ${address}`).join('\n')}
 `;
-}
-
-function quoted(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

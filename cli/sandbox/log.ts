@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
 import { keyText, type ObjectRef } from '../../shared/api/kind.ts';
+import { printable } from '../kit/output.ts';
 import type { Notice, Run } from './notice.ts';
 
 type Colour = 'green' | 'cyan' | 'yellow' | 'red' | 'magenta' | 'gray';
@@ -73,9 +74,4 @@ function runEntry(run: Run, at: Date): Entry {
 function timeText(time: Date, now: Date): string {
   const seconds = Math.max(0, Math.round((time.getTime() - now.getTime()) / 1000));
   return seconds < 120 ? `in ${seconds} s` : `at ${time.toISOString().replace('.000', '')}`;
-}
-
-/** A reason can quote an object, whose text must not steer the terminal. */
-function printable(text: string): string {
-  return text.replace(/\p{Cc}+/gu, ' ');
 }

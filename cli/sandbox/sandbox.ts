@@ -1,3 +1,4 @@
+import type { FunctionDefinition } from '../../shared/function.ts';
 import {
   CLUSTER_PROGRAMS,
   crdsOf,
@@ -30,7 +31,11 @@ export async function runSandbox(options: DevOptions): Promise<void> {
       const isReloaded = !functions.includes(source);
       if (isReloaded) await plane.installCrds(crdsOf([source]));
       const KUBECONFIG = await plane.kubeconfigFor(await installAccount(plane, source.definition));
-      return { ...inheritedSettings(process.env), KUBECONFIG, ...(await programSettings(source.definition)) };
+      return {
+        ...inheritedSettings(source.definition, process.env),
+        KUBECONFIG,
+        ...(await programSettings(source.definition)),
+      };
     },
     async open({ urlOf, brokerUrl }): Promise<string> {
       subjects = await applyExamples(plane, functions);
@@ -50,7 +55,10 @@ export async function runSandbox(options: DevOptions): Promise<void> {
   await runSession(stage, options).finally(plane.stop);
 }
 
-function inheritedSettings(env: NodeJS.ProcessEnv): Record<string, string> {
-  const names = Object.keys(env).filter((name) => /^(ZEROLOOP|OTEL)_/.test(name) && !NOT_INHERITED.test(name));
+export function inheritedSettings(definition: FunctionDefinition, env: NodeJS.ProcessEnv): Record<string, string> {
+  const clusters = (definition.clusters ?? []).map(({ variable }) => variable);
+  const names = Object.keys(env).filter(
+    (name) => /^(ZEROLOOP|OTEL)_/.test(name) && !NOT_INHERITED.test(name) && !clusters.includes(name),
+  );
   return Object.fromEntries(names.map((name) => [name, env[name] ?? '']));
 }

@@ -30,11 +30,11 @@ export function resultOf({ status, body }: HttpAnswer): Result | undefined {
   const refusal = ApiStatus.safeParse(parsed).data?.message;
   if (refusal) {
     const mend = status === 404 ? '; if Knative Serving is in another namespace, give --serving-namespace' : '';
-    throw new Error(printable(`the API server could not pass the event to Knative's activator: ${refusal}${mend}`));
+    throw new Error(`the API server could not pass the event to Knative's activator: ${refusal}${mend}`);
   }
   const detail = Problem.safeParse(parsed).data?.detail ?? body.trim().slice(0, 300);
   const mend = status === 401 ? '; it wants a bearer token: add one to the line that --print gives with --url' : '';
-  throw new Error(printable(`the answer was ${status}${detail && `: ${detail}`}${mend}`));
+  throw new Error(`the answer was ${status}${detail && `: ${detail}`}${mend}`);
 }
 
 /** Whether the function did its work. A missing or out-of-scope object is most often the sender's mistake. */
@@ -47,7 +47,8 @@ export function linesOf(result: Result, now: Date): string[] {
   const wake = new Date(wakeAt ?? Number.NaN);
   const details = [
     count !== undefined && ` to ${count} object${count === 1 ? '' : 's'}`,
-    !Number.isNaN(wake.getTime()) && ` until ${wakeAt} (${relativeTime(wake, now)})`,
+    !Number.isNaN(wake.getTime()) &&
+      `${outcome === 'waiting' ? ' until' : ', waking at'} ${wakeAt} (${relativeTime(wake, now)})`,
     reason && `: ${reason}`,
   ];
   const subject = object ? refText(object) : printable(result.function);

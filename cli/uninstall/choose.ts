@@ -1,8 +1,7 @@
-import { ApiError } from '../../shared/api/errors.ts';
 import type { KubeObject } from '../../shared/api/kind.ts';
+import { isDnsLabel } from '../../shared/api/names.ts';
 import { chooseFunction } from '../choose-function.ts';
 import { Service, ServiceAccount, Trigger } from '../doctor/kinds.ts';
-import { podOf } from '../doctor/site.ts';
 import { knownFunctions } from '../functions.ts';
 import {
   type Flags,
@@ -21,6 +20,9 @@ export async function chooseLeaving(home: Home, typed: string[], flags: Flags): 
   const known = await knownFunctions();
   const named = typed.map((name) => chooseFunction(known, name).definition.name);
   if (flags.instance !== undefined && named.length !== 1) throw new UsageError('--instance needs exactly one function');
+  if (flags.instance !== undefined && !isDnsLabel(flags.instance)) {
+    throw new UsageError('--instance takes lower-case letters, digits and hyphens');
+  }
   if (flags.namespace !== undefined && flags.instance === undefined) {
     throw new UsageError("-n goes with --instance; the install's namespace is --zeroloop-namespace");
   }
@@ -47,36 +49,19 @@ export async function chooseLeaving(home: Home, typed: string[], flags: Flags): 
     if (flags.instance !== undefined) {
       if (live.length > 0)
         throw new UsageError(`--instance is for a function whose Service is gone, and ${name} has one`);
-      if (deployments.size === 0) deployments.set(name, givenFacts(home, name, flags.instance, flags));
+      const given = givenFacts(home, name, flags.instance, flags);
+      const isGiven = ({ instance, namespaces }: Facts): boolean =>
+        instance === given.instance && (!given.namespaces || namespaces === given.namespaces);
+      if (![...deployments.values()].every(isGiven)) {
+        throw new UsageError(
+          `an uninstall of ${name} with another scope is unfinished; first run it without --instance`,
+        );
+      }
+      if (deployments.size === 0) deployments.set(name, given);
     }
     leaving.push({ definition, deployments: [...deployments.values()] });
   }
   return leaving;
-}
-
-/** A stamp holds only the instance's name, so that of a namesake in another namespace cannot be told from ours. */
-export async function refuseNamesakes({ api, namespace }: Home, leaving: Leaving[]): Promise<void> {
-  for (const { definition, deployments } of leaving.filter(({ definition }) => definition.finalizer)) {
-    const services = await api.list(Service, { labels: labelsOf(definition.name) }).catch((error) => {
-      if (error instanceof ApiError && error.isKindMissing) return [];
-      throw error;
-    });
-    for (const service of services.filter(({ metadata }) => metadata.namespace !== namespace)) {
-      const value = (variable: string): string | undefined =>
-        podOf(service)
-          .containers[0]?.env?.find(({ name }) => name === variable)
-          ?.value?.trim() || undefined;
-      const theirs = value('ZEROLOOP_WATCH_NAMESPACES')?.split(/\s*,\s*/);
-      const overlaps = ({ instance, namespaces }: Facts): boolean =>
-        instance === (value('ZEROLOOP_INSTANCE') ?? definition.name) &&
-        (!theirs || !namespaces || namespaces.split(',').some((name) => theirs.includes(name.trim())));
-      if (!deployments.some(overlaps)) continue;
-      const where = `the namespace ${service.metadata.namespace}`;
-      throw new UsageError(
-        `${definition.name} also runs in ${where} under the same instance name; add --keep-finalizers`,
-      );
-    }
-  }
 }
 
 function givenFacts(home: Home, service: string, instance: string, flags: Flags): Facts {

@@ -4,7 +4,7 @@ import { type Kind, type KubeObject, refTo } from '../../shared/api/kind.ts';
 import type { FunctionDefinition } from '../../shared/function.ts';
 import { hasFinalizer, MANAGED_BY } from '../../shared/protocols/finalizer.ts';
 import { objectsOf } from '../doctor/site.ts';
-import type { Facts } from './leaving.ts';
+import { type Facts, namespacesOf } from './leaving.ts';
 import type { Step } from './step.ts';
 
 const MOST_CONFLICTS = 20;
@@ -16,12 +16,17 @@ export async function* releases(api: Api, definition: FunctionDefinition, facts:
   const { name, alsoServes = [] } = finalizer;
   const own = [name, ...alsoServes.filter(({ on }) => !on).map((served) => served.name)];
   // Instances in different clusters share a hub, and may share a name.
-  const scope = facts.namespaces.split(',').flatMap((namespace) => namespace.trim() || []);
-  for await (const object of objectsOf(api, definition, scope.length > 0 && kind.namespaced ? scope : undefined)) {
+  for await (const object of objectsOf(api, definition, kind.namespaced ? namespacesOf(facts) : undefined)) {
     const stamp = object.metadata.annotations?.[MANAGED_BY];
     if (stamp !== facts.instance) {
       const detail = "its finalizer is not zeroloop's, and needs its own controller";
       if (!stamp && hasFinalizer(object, name)) yield { action: 'keep', object: refTo(kind, object.metadata), detail };
+      continue;
+    }
+    // The stamp outlasts a hand-over, and the finalizer is then the other controller's.
+    const ignored = definition.ignores?.(object.metadata);
+    if (ignored) {
+      yield { action: 'keep', object: refTo(kind, object.metadata), detail: ignored };
       continue;
     }
     // The stamp leads to these, so it goes last.

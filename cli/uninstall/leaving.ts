@@ -2,8 +2,14 @@
 import * as z from 'zod/mini';
 import { defineKind, refTo } from '../../shared/api/kind.ts';
 import type { FunctionDefinition } from '../../shared/function.ts';
-import { podOf } from '../doctor/site.ts';
-import { type Home, type InstalledFunction, OBJECTS_KUBECONFIG, settingsOf } from '../kit/index.ts';
+import {
+  asUsage,
+  checkedConfig,
+  type Home,
+  type InstalledFunction,
+  OBJECTS_KUBECONFIG,
+  settingsOf,
+} from '../kit/index.ts';
 import { metadataOf } from '../manifests/manifest.ts';
 import { deletion, type Step } from './step.ts';
 
@@ -35,19 +41,28 @@ export interface Leaving {
   deployments: Facts[];
 }
 
+const DECISIVE = /^ZEROLOOP_(INSTANCE|NAMESPACE|WATCH_NAMESPACES|OBJECTS_KUBECONFIG)$/;
+
 export async function factsOf(home: Home, definition: FunctionDefinition, one: InstalledFunction): Promise<Facts> {
-  const [container] = podOf(one.service).containers;
-  const decisive = /^ZEROLOOP_(INSTANCE|NAMESPACE|WATCH_NAMESPACES|OBJECTS_KUBECONFIG)$/;
-  const isIndirect = container?.envFrom || container?.env?.some((set) => set.valueFrom && decisive.test(set.name));
+  const service = one.service.metadata.name;
   // A broken setting of any other kind must not stand in the way.
-  const env = isIndirect ? await settingsOf(home, one, definition) : one.env;
+  const isDecisive = (name: string): boolean =>
+    DECISIVE.test(name) && (definition.for.namespaced || name !== 'ZEROLOOP_WATCH_NAMESPACES');
+  const env = await settingsOf(home, one, definition, isDecisive);
+  const config = asUsage(() => checkedConfig({ ...definition, settings: [] }, env, one), `the Service ${service}`);
   return {
-    service: one.service.metadata.name,
-    instance: env.ZEROLOOP_INSTANCE?.trim() || definition.name,
-    alarmNamespace: env.ZEROLOOP_NAMESPACE?.trim() || home.namespace,
-    namespaces: env.ZEROLOOP_WATCH_NAMESPACES ?? '',
+    service,
+    instance: config.instance,
+    alarmNamespace: config.alarmNamespace ?? home.namespace,
+    namespaces: config.namespaces?.join() ?? '',
     objects: env[OBJECTS_KUBECONFIG]?.trim() ? 'elsewhere' : 'home',
   };
+}
+
+/** `undefined` for all. */
+export function namespacesOf({ namespaces }: Facts): string[] | undefined {
+  const names = namespaces.split(',').flatMap((name) => name.trim() || []);
+  return names.length > 0 ? names : undefined;
 }
 
 export function recording({ api, namespace }: Home, { name }: FunctionDefinition, data: Facts): Step {

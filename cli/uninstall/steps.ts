@@ -2,7 +2,7 @@
 // delivered objects, are never deleted, and nor is the namespace.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isSameKind, type Kind, type KubeObject, refTo } from '../../shared/api/kind.ts';
-import { ALARM_OF, PingSource } from '../../shared/runtime/alarm-format.ts';
+import { ALARM_OF, alarmTarget, PingSource } from '../../shared/runtime/alarm-format.ts';
 import * as kinds from '../doctor/kinds.ts';
 import { delivers, reachFor } from '../doctor/site.ts';
 import { type Flags, type Home, listIfServed, OBJECTS_KUBECONFIG } from '../kit/index.ts';
@@ -12,9 +12,11 @@ import { SOURCE_ACCOUNT } from '../manifests/rbac.ts';
 import { resourcesOf, type SourceResource } from '../manifests/source.ts';
 import { despiteConflicts, releases } from './finalizers.ts';
 import { type Facts, forgetting, type Leaving, recording } from './leaving.ts';
-import { deletion, type Step } from './step.ts';
+import { revoking } from './rights.ts';
+import { deleting, deletion, type Step } from './step.ts';
 
 const POLL_MS = 500;
+const OF_A_FUNCTION = { ...labelsOf(), [COMPONENT_LABEL]: true } as const;
 
 export interface Uninstall {
   home: Home;
@@ -30,15 +32,19 @@ export async function* stepsOf(uninstall: Uninstall): AsyncIterable<Step> {
   const deployments = leaving.flatMap(({ definition, deployments }) =>
     deployments.map((facts) => ({ definition, facts })),
   );
-  const hasNamespace = await home.api.get(kinds.Namespace, { name: home.namespace });
-  if (hasNamespace) for (const { definition, facts } of deployments) yield recording(home, definition, facts);
+  const namespace = await home.api.get(kinds.Namespace, { name: home.namespace });
+  // One that is being deleted takes nothing new.
+  if (namespace && !namespace.metadata.deletionTimestamp) {
+    for (const { definition, facts } of deployments) yield recording(home, definition, facts);
+  }
   for (const { definition } of leaving) yield* stopping(home, definition.name);
   for (const { facts } of deployments) yield draining(uninstall, facts);
   yield* unwatching(uninstall);
 
   for (const { definition, facts } of deployments) {
-    const alarms = { [ALARM_OF]: facts.instance };
-    yield* deleting({ ...home, namespace: facts.alarmNamespace }, PingSource, alarms);
+    // A mistyped --instance may be that of another function.
+    const isItsOwn = (alarm: KubeObject): boolean => isSameKind(alarmTarget(alarm) ?? definition.for, definition.for);
+    yield* deleting({ ...home, namespace: facts.alarmNamespace }, PingSource, { [ALARM_OF]: facts.instance }, isItsOwn);
     if (uninstall.keepsFinalizers || !definition.finalizer) continue;
     if (facts.objects === 'elsewhere') {
       yield* releases(reachFor(definition, OBJECTS_KUBECONFIG, uninstall.flags), definition, facts);
@@ -115,24 +121,6 @@ async function* unwatching(uninstall: Uninstall): AsyncIterable<Step> {
   };
 }
 
-async function* revoking(home: Home, name: string): AsyncIterable<Step> {
-  const labels = labelsOf(name);
-  for (const kind of [kinds.ClusterRoleBinding, kinds.ClusterRole, kinds.RoleBinding, kinds.Role]) {
-    for (const object of await home.api.list(kind, { labels })) {
-      // Another install's have the same labels, and start with its own namespace.
-      const { name: role, namespace } = object.metadata;
-      if (
-        role.startsWith(`${home.namespace}:${name}:`) ||
-        role === `${home.namespace}:${name}` ||
-        (namespace === home.namespace && role === `${name}:alarms`)
-      ) {
-        yield deletion(home.api, kind, object);
-      }
-    }
-  }
-  yield* deleting(home, kinds.ServiceAccount, labels);
-}
-
 /** What all functions share. */
 async function* dismantling(home: Home): AsyncIterable<Step> {
   const named =
@@ -141,8 +129,10 @@ async function* dismantling(home: Home): AsyncIterable<Step> {
       names.includes(metadata.name);
   yield* deleting(home, kinds.RoleBinding, labelsOf(), named(INSTALL_ACCOUNT));
   yield* deleting(home, kinds.Role, labelsOf(), named(INSTALL_ACCOUNT));
+  const ours = await listIfServed(home, kinds.Trigger, OF_A_FUNCTION);
   const guest = (await listIfServed(home, kinds.Trigger, {})).find(
-    ({ metadata, spec }) => !metadata.labels?.[COMPONENT_LABEL] && (spec as { broker?: string }).broker === SHARED_NAME,
+    ({ metadata, spec }) =>
+      (spec as { broker?: string }).broker === SHARED_NAME && !ours.some((one) => one.metadata.uid === metadata.uid),
   );
   if (guest) {
     const object = refTo(kinds.Broker, { name: SHARED_NAME, namespace: home.namespace });
@@ -155,19 +145,8 @@ async function* dismantling(home: Home): AsyncIterable<Step> {
 }
 
 async function staying({ home, leaving }: Uninstall, kind: Kind): Promise<KubeObject[]> {
-  const all = await listIfServed(home, kind, { ...labelsOf(), [COMPONENT_LABEL]: true });
+  const all = await listIfServed(home, kind, OF_A_FUNCTION);
   return all.filter(
     ({ metadata }) => !leaving.some(({ definition }) => definition.name === metadata.labels?.[COMPONENT_LABEL]),
   );
-}
-
-async function* deleting(
-  home: Home,
-  kind: Kind,
-  labels: Record<string, string>,
-  isOurs: (object: KubeObject) => boolean = () => true,
-): AsyncIterable<Step> {
-  for (const object of await listIfServed(home, kind, labels)) {
-    if (isOurs(object) && !object.metadata.deletionTimestamp) yield deletion(home.api, kind, object);
-  }
 }

@@ -2,7 +2,7 @@ import type { Connection } from './connection.ts';
 import { findEndpoint, type KubeconfigChoice } from './kubeconfig.ts';
 import { connectTo } from './transport.ts';
 
-export type { Connection, HttpAnswer, HttpCall } from './connection.ts';
+export type { Connection } from './connection.ts';
 export type { Endpoint } from './endpoint.ts';
 export { connectTo };
 

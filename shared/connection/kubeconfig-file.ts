@@ -1,4 +1,6 @@
 import { readFileSync } from 'node:fs';
+// The Kubernetes client depends on js-yaml, so a function pays nothing more for it. The command uses `yaml`, which can
+// read and write YAML 1.1 and 64-bit integers, as manifests need.
 import { load, YAMLException } from 'js-yaml';
 import * as z from 'zod/mini';
 import { codeOf } from './endpoint.ts';

@@ -1,24 +1,7 @@
-import { realCrds } from '../../cli/cluster/index.ts';
-import { ApiServerSource, Broker, Service, Trigger } from '../../cli/doctor/kinds.ts';
 import { PingSource } from '../../shared/runtime/alarm-format.ts';
+import { KNATIVE_KINDS } from '../knative/crds.ts';
 
 export const namespace = 'zeroloop';
-const KNATIVE_KINDS = [Service, Trigger, ApiServerSource, Broker];
-
-export function knativeCrds() {
-  const standIns = KNATIVE_KINDS.map(({ apiVersion, kind, plural }) => {
-    const [group, name] = apiVersion.split('/');
-    const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-    const versions = [{ name, served: true, storage: true, subresources: { status: {} }, schema }];
-    return {
-      apiVersion: 'apiextensions.k8s.io/v1',
-      kind: 'CustomResourceDefinition',
-      metadata: { name: `${plural}.${group}` },
-      spec: { group, scope: 'Namespaced', names: { kind, plural }, versions },
-    };
-  });
-  return process.env.ZEROLOOP_TEST_CRDS ? realCrds(standIns.map(({ metadata }) => metadata.name)) : standIns;
-}
 
 export async function setReady(api, kind, name, ready = { status: 'True' }) {
   const object = await api.get(kind, { name, namespace });
@@ -45,7 +28,7 @@ export function deployment(name, image, { args = [], replicas = 1 } = {}) {
   };
 }
 
-export function alarm(instance, name, due) {
+export function alarm(instance, name, due, target = undefined) {
   return {
     apiVersion: PingSource.apiVersion,
     kind: PingSource.kind,
@@ -55,6 +38,6 @@ export function alarm(instance, name, due) {
       labels: { 'zeroloop.dev/alarm': instance },
       annotations: { 'zeroloop.dev/wake-at': due.toISOString() },
     },
-    spec: { schedule: '0 0 1 1 *', sink: { uri: 'http://127.0.0.1:1' } },
+    spec: { schedule: '0 0 1 1 *', data: target && JSON.stringify(target), sink: { uri: 'http://127.0.0.1:1' } },
   };
 }

@@ -5,17 +5,21 @@ import { examine } from '../../cli/doctor/examine.ts';
 import * as kinds from '../../cli/doctor/kinds.ts';
 import { builtInFunctions } from '../../cli/functions.ts';
 import { openHome } from '../../cli/kit/index.ts';
+import { otherClusterRbacOf } from '../../cli/manifests/rbac.ts';
+import { remoteRbacOf } from '../../cli/manifests/relay.ts';
 import { eventually, startCluster } from '../../cli/testing/index.ts';
 import { Application, ResourceTracker } from '../../functions/application/kinds.ts';
 import { InspectPlan } from '../../functions/inspect-plan/kinds.ts';
 import { AppliedWork, FINALIZER, Work } from '../../functions/work/kinds.ts';
 import { defineKind } from '../../shared/index.ts';
 import { PingSource } from '../../shared/runtime/alarm-format.ts';
+import { knativeCrds } from '../knative/crds.ts';
 import { KNATIVE, kustomize } from '../knative/kustomize.ts';
-import { alarm, deployment, knativeCrds, namespace, setAllReady, setReady } from './doctor-fixtures.ts';
+import { alarm, deployment, namespace, setAllReady, setReady } from './doctor-fixtures.ts';
 import { zeroloop } from './support.ts';
 
 const ConfigMap = defineKind({ apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps', namespaced: true });
+const Secret = defineKind({ apiVersion: 'v1', kind: 'Secret', plural: 'secrets', namespaced: true });
 const STAMP = 'zeroloop.dev/managed-by';
 const MINUTE = 60_000;
 const sourceOf = (name) => builtInFunctions.find(({ definition }) => definition.name === name);
@@ -264,6 +268,16 @@ describe('doctor, after an install', () => {
       stringData: { zone: 'hush' },
     });
     await finds('remedy', /^settings: ZEROLOOP_TIMEZONE: (?!.*hush)/, ...unchecked);
+    const status = await cli('status', 'remedy');
+    expect(status).toMatchObject({ code: 1, stderr: expect.stringMatching(/ZEROLOOP_TIMEZONE: (?!.*hush)/) });
+
+    await setEnv('work', {
+      name: 'ZEROLOOP_WATCH_NAMESPACES',
+      valueFrom: { secretKeyRef: { name: 'zone', key: 'token' } },
+    });
+    await patch(Secret, 'zone', { stringData: { token: 'hush/hush' } });
+    const uninstall = await cli('uninstall', 'work', '--yes');
+    expect(uninstall).toMatchObject({ code: 2, stderr: expect.stringMatching(/WATCH_NAMESPACES: (?!.*hush)/) });
   });
 
   test('finds an account that the function may not act as', async () => {
@@ -413,6 +427,18 @@ describe('uninstall', () => {
         },
         spec: { components: [] },
       },
+      {
+        apiVersion: Application.apiVersion,
+        kind: 'Application',
+        metadata: {
+          name: 'handed-over',
+          namespace: 'default',
+          finalizers: APP_FINALIZERS,
+          annotations: { [STAMP]: 'application', 'app.oam.dev/controller-version-require': 'v1.10' },
+        },
+        spec: { components: [] },
+      },
+      tracker('handed-over'),
       tracker('shop'),
       tracker('foreign'),
       alarm('blue', 'of-blue', new Date()),
@@ -456,6 +482,28 @@ describe('uninstall', () => {
     expect(writes()).toEqual([]);
   });
 
+  test("keeps the Broker for a Trigger of the user's, whatever its labels", async () => {
+    const { apiVersion, kind, spec } = install.find((one) => one.kind === 'Trigger');
+    const labels = { 'app.kubernetes.io/component': 'audit' };
+    await plant({ apiVersion, kind, spec, metadata: { name: 'audit', namespace, labels } });
+    expect((await cli('uninstall')).stdout).toMatch(/keep +broker.*audit uses it/);
+  });
+
+  test('knows a namesake whose instance is in a ConfigMap', async () => {
+    const { metadata, ...service } = structuredClone(
+      install.find(({ kind, metadata }) => kind === 'Service' && metadata.name === 'work'),
+    );
+    await plant({
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { name: 'twin', namespace: 'default' },
+      data: { ZEROLOOP_INSTANCE: 'blue' },
+    });
+    service.spec.template.spec.containers[0].envFrom = [{ configMapRef: { name: 'twin' } }];
+    await plant({ ...service, metadata: { ...metadata, namespace: 'default' } });
+    expect(await cli('uninstall', 'work')).toMatchObject({ code: 2, stderr: expect.stringContaining('same instance') });
+  });
+
   test('removes one function and leaves the others healthy, by the commands in the manual', async () => {
     for (const args of documented.filter(([name]) => name === 'uninstall')) expect((await cli(...args)).code).toBe(0);
     expect(await names(kinds.Service)).toEqual(['application', 'inspect-plan', 'remedy', 'work']);
@@ -483,6 +531,10 @@ describe('uninstall', () => {
     });
     expect(await get(kinds.Service, 'work')).toBeUndefined();
     expect(await finalizersOf(Work, 'ours')).toContain(FINALIZER);
+    for (const other of [['--instance=work'], ['--instance=blue', '-n', 'shop']]) {
+      const { code, stderr } = await cli('uninstall', 'work', '--yes', ...other);
+      expect([code, stderr]).toEqual([2, expect.stringContaining('another scope is unfinished')]);
+    }
 
     await api.delete(kinds.Pod, pod);
     proxy.fail({ method: 'PATCH', path: '/works/ours' }, 409);
@@ -501,7 +553,8 @@ describe('uninstall', () => {
     expect((await cli('uninstall', 'application', '--instance=application', '--yes')).code).toBe(0);
     expect(await finalizersOf(Application, 'shop')).toBeUndefined();
     expect(await finalizersOf(ResourceTracker, 'shop')).toBeUndefined();
-    expect(await finalizersOf(ResourceTracker, 'foreign')).toHaveLength(1);
+    for (const name of ['foreign', 'handed-over']) expect(await finalizersOf(ResourceTracker, name)).toHaveLength(1);
+    expect(await finalizersOf(Application, 'handed-over')).toEqual(APP_FINALIZERS);
   });
 
   test('has left nothing of the install but its namespace, and writes nothing when run again', async () => {
@@ -515,6 +568,43 @@ describe('uninstall', () => {
       stdout: expect.stringContaining('Nothing to remove'),
     });
     expect(writes()).toEqual([]);
+  });
+
+  test('leaves the accounts and rights that were given to functions in other clusters', async () => {
+    const { definition } = sourceOf('work');
+    const ofSpoke = remoteRbacOf(definition, { namespace }).map((one) => ({
+      ...one,
+      metadata: { ...one.metadata, namespace: 'default' },
+    }));
+    const stays = async (manifests) => {
+      for (const manifest of manifests) await plant(manifest);
+      expect((await cli('uninstall', 'work', '--yes')).code).toBe(0);
+      for (const one of manifests) expect(await api.get(await api.discover(one), one.metadata)).toBeDefined();
+    };
+    await stays(ofSpoke);
+    await stays(otherClusterRbacOf(definition, definition.clusters[0]));
+  });
+
+  test("by instance, releases no other spoke's Works, and deletes no other function's alarms", async () => {
+    const onHub = ['uninstall', 'work', '--instance=work', '--objects-kubeconfig', cluster.kubeconfig, '--yes'];
+    expect(await cli(...onHub)).toMatchObject({ code: 2, stderr: expect.stringContaining('give -n') });
+    const plan = { apiVersion: InspectPlan.apiVersion, kind: 'InspectPlan', name: 'nightly' };
+    await plant(alarm('work', 'of-a-plan', new Date(), plan));
+    await plant(alarm('work', 'of-a-work', new Date(), { ...plan, apiVersion: Work.apiVersion, kind: 'Work' }));
+    expect((await cli(...onHub, '-n', 'spoke1')).code).toBe(0);
+    expect(await names(PingSource)).toEqual(expect.arrayContaining(['of-a-plan']));
+    expect(await get(PingSource, 'of-a-work')).toBeUndefined();
+    expect(await finalizersOf(Work, 'theirs')).toEqual([FINALIZER]);
+  });
+
+  test("clears up while the install's namespace is being deleted", async () => {
+    const [doomed] = await cluster.apply([
+      { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'doomed' } },
+      work('left', { finalizers: [FINALIZER], annotations: { [STAMP]: 'green' } }),
+    ]);
+    await api.delete(kinds.Namespace, doomed);
+    expect((await cli('uninstall', 'work', '--instance=green', '--zeroloop-namespace=doomed', '--yes')).code).toBe(0);
+    expect(await finalizersOf(Work, 'left')).toBeUndefined();
   });
 
   test("has left workloads and others' finalizers alone, with the garbage collector running", async () => {

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { builtInFunctions } from '../../cli/functions.ts';
 import { functionForKind, printable, resolveTarget, table } from '../../cli/kit/index.ts';
+import { inheritedSettings } from '../../cli/sandbox/sandbox.ts';
 import { shellLine } from '../../cli/send/curl.ts';
-import { run } from './support.ts';
+import { run, zeroloop } from './support.ts';
 
 test.each([
   'ChaosSchedule',
@@ -48,4 +49,22 @@ test('a shell reads a printed line back as the same words', async () => {
   const words = ["it's", '$HOME', '"a b"', '*', '', '\\', '~', '{a,b}', 'a&b', '#'];
   const { stdout } = await run('sh', ['-c', shellLine(['printf', '%s\n', ...words])]);
   expect(stdout).toBe(`${words.join('\n')}\n`);
+});
+
+test.each(['--context', '--kubeconfig', '--objects-kubeconfig', '--instance'])(
+  'an empty %s is refused',
+  async (flag) => {
+    const ran = await zeroloop(['uninstall', 'work', '--yes', flag, '']);
+    expect(ran).toMatchObject({ code: 2, stderr: `zeroloop: ${flag} is empty\n` });
+  },
+);
+
+test("an error's text cannot steer the terminal either", async () => {
+  const { stderr } = await zeroloop(['uninstall', '--kubeconfig', 'absent\x1b[2J']);
+  expect(stderr).toContain('absent\\u001b[2J');
+});
+
+test('the sandbox hands a function no way to a real cluster, whatever the variable is called', () => {
+  const env = { ZEROLOOP_EDGE: 'a', ZEROLOOP_OBJECTS_KUBECONFIG: 'b', ZEROLOOP_DEADLINE: '5s' };
+  expect(inheritedSettings({ clusters: [{ variable: 'ZEROLOOP_EDGE' }] }, env)).toEqual({ ZEROLOOP_DEADLINE: '5s' });
 });

@@ -1,6 +1,9 @@
 import { CronExpressionParser } from 'cron-parser';
 import { expect, test } from 'vitest';
+import * as z from 'zod/mini';
 import { parseYaml } from '../../cli/cluster/requests.ts';
+import { Pod } from '../../cli/doctor/kinds.ts';
+import { rbacOf } from '../../cli/manifests/rbac.ts';
 import { scheduleEvery } from '../../cli/manifests/schedule.ts';
 import { KNATIVE, kustomize, ofKind, overlay } from '../knative/kustomize.ts';
 import { documented } from './documented.ts';
@@ -74,6 +77,23 @@ test("another cluster's Secret is mounted, and the rights for it go there", asyn
     expect(JSON.stringify(home)).not.toContain(right);
     expect(JSON.stringify(spoke)).toContain(right);
   }
+});
+
+test("rights that only the objects' cluster needs go there, and are cluster-wide if one namespace will not do", async () => {
+  const line = 'application --objects-secret vela --watch-namespaces shop';
+  const [home, there] = await Promise.all([manifests(line), manifests(`${line} --rights-in objects`)]);
+  expect(JSON.stringify(home)).not.toMatch(/vela-system|application:workloads/);
+  expect(named(there, 'Role', 'zeroloop:application:vela-system').metadata.namespace).toBe('vela-system');
+  expect(JSON.stringify(named(there, 'ClusterRole', 'zeroloop:application:objects'))).toContain('resourcetrackers');
+  expect(named(there, 'ServiceAccount', 'application').metadata.namespace).toBe('zeroloop');
+});
+
+test('a right that is confined by a setting follows it', () => {
+  const namespace = { variable: 'ZEROLOOP_AUDIT_HOME', schema: z._default(z.string(), 'usual') };
+  const definition = { name: 'audit', for: Pod, permissions: [{ kind: Pod, verbs: ['delete'], namespace }] };
+  const placesOf = (env) => ofKind(rbacOf(definition, { env }), 'Role').map(({ metadata }) => metadata.namespace);
+  expect(placesOf({})).toEqual(['zeroloop', 'usual']);
+  expect(placesOf({ ZEROLOOP_AUDIT_HOME: 'other' })).toEqual(['zeroloop', 'other']);
 });
 
 test("a relay shares its function's scope and instance, but not its other credentials", async () => {

@@ -2,36 +2,18 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { bundleProgram } from '../../cli/build/bundle.ts';
-import { realCrds, startChild } from '../../cli/cluster/index.ts';
+import { startChild } from '../../cli/cluster/index.ts';
 import { request } from '../../cli/cluster/requests.ts';
+import { Job, Service, ApiServerSource as Source, Trigger } from '../../cli/doctor/kinds.ts';
 import { builtInFunctions } from '../../cli/functions.ts';
 import { eventually, startCluster, startSink } from '../../cli/testing/index.ts';
-import { defineKind } from '../../shared/index.ts';
 import { karmadaOn, source as remedy } from '../remedy/fixtures.ts';
+import { knativeCrds } from './crds.ts';
 import { KNATIVE, kustomize, ofKind, overlay } from './kustomize.ts';
 
 const namespace = 'zeroloop';
-const kind = (apiVersion, name) =>
-  defineKind({ apiVersion, kind: name, plural: `${name.toLowerCase()}s`, namespaced: true });
-const Service = kind('serving.knative.dev/v1', 'Service');
-const Trigger = kind('eventing.knative.dev/v1', 'Trigger');
-const Source = kind('sources.knative.dev/v1', 'ApiServerSource');
-const Job = kind('batch/v1', 'Job');
-const crds = [Service, Trigger, Source, kind('eventing.knative.dev/v1', 'Broker')].map(standIn);
 const hasRealCrds = Boolean(process.env.ZEROLOOP_TEST_CRDS);
 let cluster, all;
-
-function standIn({ apiVersion, kind, plural }) {
-  const [group, name] = apiVersion.split('/');
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  const versions = [{ name, served: true, storage: true, subresources: { status: {} }, schema }];
-  return {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${group}` },
-    spec: { group, scope: 'Namespaced', names: { kind, plural }, versions },
-  };
-}
 
 /** The Trigger's and the source's CRDs let any field into `spec` and leave typos to a webhook, which is not here. */
 function closed(crd) {
@@ -53,12 +35,9 @@ const apply = (folder) => cluster.kubectl('apply', '--validate=strict', '-k', fo
 
 beforeAll(async () => {
   [cluster, all] = await Promise.all([startCluster(), kustomize(KNATIVE)]);
-  if (hasRealCrds)
-    await cluster.controlPlane.installCrds(realCrds(crds.map(({ metadata }) => metadata.name)).map(closed));
-  else {
+  if (!hasRealCrds)
     console.warn("knative/ is not validated: set ZEROLOOP_TEST_CRDS to a folder that holds Knative's CRDs");
-    await cluster.controlPlane.installCrds(crds);
-  }
+  await cluster.controlPlane.installCrds(hasRealCrds ? knativeCrds().map(closed) : knativeCrds());
   // KubeVela's own. Were it in the component, `kubectl delete -k` would take the cluster's definitions with it.
   await cluster.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'vela-system' } });
   await apply(KNATIVE);

@@ -16,7 +16,7 @@ export async function buildRelay(folder) {
   return bundle;
 }
 
-export const remoteRbacPath = (name) => join(KNATIVE, `components/${name}-relay/remote-rbac.yaml`);
+const remoteRbacPath = (name) => join(KNATIVE, `components/${name}-relay/remote-rbac.yaml`);
 
 /** Applies the shipped file as the docs say, and waits until the server honours it. */
 export async function installRemoteRbac(cluster, name, namespace) {

@@ -99,10 +99,8 @@ test('of two passes that create an alarm, the loser starts again and the earlier
   expect(await timer.alarmTime()).toBe(at);
 });
 
-test.each([
-  ['deletion', 'DELETE', null],
-  ['move', 'PATCH', inMs(9 * HOUR)],
-])('a slow %s of a spent alarm does not undo a newer aim', async (_name, method, staleTime) => {
+/** Holds a ring's write to the spent alarm, and meanwhile gives the timer a new time. */
+async function editDuringRing(method, staleTime) {
   const timer = await armedTimer();
   await timer.patch({ spec: { at: staleTime } });
   const held = proxy.hold(alarmWrite(method));
@@ -110,6 +108,14 @@ test.each([
   await held.reached;
   const at = inMs(4 * HOUR);
   await timer.patch({ spec: { at } });
+  return { timer, held, pass, at };
+}
+
+test.each([
+  ['deletion', 'DELETE', null],
+  ['move', 'PATCH', inMs(9 * HOUR)],
+])('a slow %s of a spent alarm does not undo a newer aim', async (_name, method, staleTime) => {
+  const { timer, held, pass, at } = await editDuringRing(method, staleTime);
   await later.reconcile(timer.key);
   held.release();
   expect(verbsOf(await pass)).toEqual([]);
@@ -120,13 +126,7 @@ test.each([
   ['deleting', 'DELETE', null],
   ['moving', 'PATCH', inMs(9 * HOUR)],
 ])('after %s a spent alarm that another pass relied on, the object is read again', async (_name, method, staleTime) => {
-  const timer = await armedTimer();
-  await timer.patch({ spec: { at: staleTime } });
-  const held = proxy.hold(alarmWrite(method));
-  const pass = laterSlow.ring(timer.key);
-  await held.reached;
-  const at = inMs(4 * HOUR);
-  await timer.patch({ spec: { at } });
+  const { timer, held, pass, at } = await editDuringRing(method, staleTime);
   expect(verbsOf(await fn.reconcile(timer.key))).toEqual([]);
   held.release();
   await pass;

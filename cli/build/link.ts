@@ -65,7 +65,8 @@ load('./main.js');
  * Joins chunks into one file. They stay text until something requires them. Each is a comment of tab-separated fields:
  * its name, its source as JSON or compressed, and any bytecode. V8 passes over comments twice as fast as over strings.
  */
-export function link(chunks: Chunks): string {
+export function link(all: Chunks): string {
+  const chunks = reachable(all);
   const common = new Set(Object.keys(chunks).filter((name) => COMMON.test(name)));
   for (const name of common) for (const [, other] of chunks[name]?.matchAll(SHARED_CHUNK) ?? []) common.add(`${other}`);
   const entries = Object.entries(chunks).map(([name, code]) => {
@@ -79,6 +80,15 @@ export function link(chunks: Chunks): string {
     .join('')
     .replace(/[\u0080-\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
   return `'use strict';\nfunction table() {\n${table}}\n${LOADER}`;
+}
+
+/** A deferred library is compiled as soon as any module names it, even one that is then shaken out. */
+function reachable(chunks: Chunks): Chunks {
+  const names = new Set(['./main.js']);
+  for (const name of names) {
+    for (const other of Object.keys(chunks)) if (chunks[name]?.includes(`${other}"`)) names.add(other);
+  }
+  return Object.fromEntries(Object.entries(chunks).filter(([name]) => names.has(name)));
 }
 
 function commonForm(source: string, name: string): string[] {

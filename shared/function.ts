@@ -45,6 +45,8 @@ export interface Settings {
   timezone: string;
   /** `ZEROLOOP_DEADLINE`: no pass, in any instance, writes later than this after its start. */
   deadlineMs: number;
+  /** `ZEROLOOP_WATCH_NAMESPACES`, for what a watch or a sweep writes by itself. Unset means all. */
+  namespaces?: string[] | undefined;
 }
 
 /** Kubernetes Events. */
@@ -83,6 +85,8 @@ export interface Permission {
   in?: OtherCluster;
   /** Confines the right to one namespace of the cluster that holds the objects: this one, or a setting's. */
   namespace?: string | Setting<string>;
+  /** The cluster need not serve this kind, so `zeroloop doctor` does not ask for it. */
+  optional?: boolean;
 }
 
 /** The controller whose place a function takes. Only `zeroloop doctor` reads this, to tell whether it is still at work. */
@@ -122,7 +126,11 @@ export interface FunctionDefinition<T extends KubeObject = KubeObject> {
   /** Rights beyond those that the runtime needs for this declaration (see `permissionsOf`). */
   permissions?: Permission[];
   /** Says that it writes kinds which its users choose, and where. Those rights come from a role of their own. */
-  workloads?: { in?: OtherCluster };
+  workloads?: {
+    in?: OtherCluster;
+    /** It lists them too. That right never covers Secrets. */
+    lists?: boolean;
+  };
   settings?: Setting[];
   clusters?: OtherCluster[];
   /** Its objects may be in a cluster without Knative, so its manifests include a relay. */

@@ -5,7 +5,7 @@ import { PingSource } from '../../shared/runtime/alarm-format.ts';
 import type { Config } from '../../shared/runtime/config.ts';
 import { OBJECTS_KUBECONFIG } from '../kit/index.ts';
 import type { Rule } from '../manifests/rbac.ts';
-import { WORKLOAD_RULES } from '../manifests/workload-rules.ts';
+import { workloadRulesOf } from '../manifests/workload-rules.ts';
 import { type Account, missingRights, type Need } from './access.ts';
 import type { Finding } from './check.ts';
 import * as kinds from './kinds.ts';
@@ -46,7 +46,7 @@ export async function checkHomeRights({ home, namespace }: Site, subject: Subjec
   // An operator may drop this binding for narrower ones, and only they know what their workloads need.
   const binding = { name: `${namespace}:${definition.name}:workloads` };
   if (definition.workloads && (await home.get(kinds.ClusterRoleBinding, binding))) {
-    needs.push({ rules: WORKLOAD_RULES });
+    needs.push({ rules: workloadRulesOf(definition) });
   }
   return [...(await checkAccount(home, account, needs)), ...findings];
 }

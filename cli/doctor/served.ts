@@ -31,7 +31,9 @@ export async function checkCrds({ definition, reach }: Subject): Promise<Finding
   const { watches = [], permissions = [] } = definition;
   const uses = [
     ...[{ kind: definition.for }, ...watches].map(({ kind }) => ({ kind, variable: OBJECTS_KUBECONFIG })),
-    ...permissions.map(({ kind, in: cluster }) => ({ kind, variable: cluster?.variable ?? OBJECTS_KUBECONFIG })),
+    ...permissions
+      .filter(({ optional }) => !optional)
+      .map(({ kind, in: cluster }) => ({ kind, variable: cluster?.variable ?? OBJECTS_KUBECONFIG })),
   ];
   const findings: Finding[] = [];
   for (const variable of new Set(uses.map((use) => use.variable))) {

@@ -2,7 +2,7 @@ import type { FunctionDefinition } from '../../shared/function.ts';
 import { permissionsIn, permissionsOf } from '../../shared/permissions.ts';
 import type { OtherCluster } from '../../shared/setup.ts';
 import { DEFAULT_NAMESPACE, labelsOf, type Manifest, metadataOf } from './manifest.ts';
-import { WORKLOAD_RULES } from './workload-rules.ts';
+import { workloadRulesOf } from './workload-rules.ts';
 
 const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
@@ -46,7 +46,7 @@ export function rbacOf(definition: FunctionDefinition, options: Options = {}): M
     ...grant({ scope: 'ClusterRole', name: roleName(holder), rules: [...objects, ...others], ...holder }),
     ...grant({ scope: 'Role', name: `${definition.name}:alarms`, rules: alarms, ...holder }),
     ...confinedGrants(definition, holder, options),
-    ...(definition.workloads ? workloadGrant(holder) : []),
+    ...(definition.workloads ? workloadGrant(definition, holder) : []),
   ];
 }
 
@@ -60,7 +60,7 @@ export function objectsRbacOf(definition: FunctionDefinition, options: Options &
     accountOf(holder),
     ...grant({ scope: within ? 'Role' : 'ClusterRole', name: roleName(holder, 'objects'), rules, within, ...holder }),
     ...confinedGrants(definition, holder, options),
-    ...(workloads && !workloads.in ? workloadGrant(holder) : []),
+    ...(workloads && !workloads.in ? workloadGrant(definition, holder) : []),
   ];
 }
 
@@ -79,7 +79,7 @@ export function otherClusterRbacOf(
       rules: permissionsIn(definition, cluster),
       ...holder,
     }),
-    ...(definition.workloads?.in?.variable === cluster.variable ? workloadGrant(holder) : []),
+    ...(definition.workloads?.in?.variable === cluster.variable ? workloadGrant(definition, holder) : []),
   ];
 }
 
@@ -153,8 +153,13 @@ function confinedGrants(definition: FunctionDefinition, holder: Holder, { env }:
 }
 
 /** Apart from the fixed rights, so that an operator can replace it without losing those. */
-function workloadGrant(holder: Holder): Manifest[] {
-  return grant({ scope: 'ClusterRole', name: roleName(holder, 'workloads'), rules: WORKLOAD_RULES, ...holder });
+function workloadGrant(definition: FunctionDefinition, holder: Holder): Manifest[] {
+  return grant({
+    scope: 'ClusterRole',
+    name: roleName(holder, 'workloads'),
+    rules: workloadRulesOf(definition),
+    ...holder,
+  });
 }
 
 function holderOf({ name }: FunctionDefinition, { namespace = DEFAULT_NAMESPACE }: Options): Holder {

@@ -1,3 +1,4 @@
+import type { FunctionDefinition } from '../../shared/function.ts';
 import type { Rule } from './rbac.ts';
 
 const KINDS_BY_GROUP = {
@@ -14,8 +15,17 @@ const KINDS_BY_GROUP = {
  * reach a new cluster without one. What governs the cluster itself is out: roles and bindings, which would hand these
  * rights to anyone, quotas, webhooks, volumes, and CRDs, which are of no use without rights to their own kinds.
  */
-export const WORKLOAD_RULES: Rule[] = Object.entries(KINDS_BY_GROUP).map(([group, resources]) => ({
-  apiGroups: [group],
-  resources,
-  verbs: ['get', 'create', 'patch', 'delete'],
-}));
+export function workloadRulesOf({ workloads }: FunctionDefinition): Rule[] {
+  const groups = Object.entries(KINDS_BY_GROUP);
+  const writing = groups.map(([group, resources]) => ({
+    apiGroups: [group],
+    resources,
+    verbs: ['get', 'create', 'patch', 'delete'],
+  }));
+  const listing = groups.map(([group, resources]) => ({
+    apiGroups: [group],
+    resources: resources.filter((resource) => resource !== 'secrets'),
+    verbs: ['list'],
+  }));
+  return workloads?.lists ? [...writing, ...listing] : writing;
+}

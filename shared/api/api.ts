@@ -1,4 +1,4 @@
-import type { KindName } from './discovery.ts';
+import type { KindName, ResourceName } from './discovery.ts';
 import type { Kind, KubeObject, NewObject, ObjectKey } from './kind.ts';
 
 export interface ListOptions {
@@ -68,6 +68,8 @@ export interface Api {
    * in no version of the group.
    */
   discover(name: KindName, options?: { anyVersion?: boolean }): Promise<Kind | undefined>;
+  /** As `discover`, by a name such as `deployments` or `deployment`. Without a group it may ask every group in turn. */
+  discoverResource(name: ResourceName): Promise<Kind | undefined>;
   /** What the server says at `/version`. */
   version(): Promise<ServerVersion>;
 }

@@ -1,7 +1,14 @@
 import type { Api, ApplyOptions, DeleteOptions, ListOptions, ServerVersion, WriteOptions } from './api.ts';
 import { checkObject } from './check.ts';
 import type { ApiRequest, Cluster } from './cluster.ts';
-import { discover, discoverInGroup, forgetDiscovery, type KindName } from './discovery.ts';
+import {
+  discover,
+  discoverInGroup,
+  discoverResource,
+  forgetDiscovery,
+  type KindName,
+  type ResourceName,
+} from './discovery.ts';
 import { ApiError } from './errors.ts';
 import { wouldChange } from './json.ts';
 import { type Kind, type KubeObject, type NewObject, type ObjectKey, type ObjectRef, refTo } from './kind.ts';
@@ -110,6 +117,10 @@ export class Client implements Api {
 
   discover(name: KindName, { anyVersion = false } = {}): Promise<Kind | undefined> {
     return (anyVersion ? discoverInGroup : discover)(this.#options.cluster, name, this.#options.signal);
+  }
+
+  discoverResource(name: ResourceName): Promise<Kind | undefined> {
+    return discoverResource(this.#options.cluster, name, this.#options.signal);
   }
 
   async version(): Promise<ServerVersion> {

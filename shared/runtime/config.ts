@@ -28,7 +28,6 @@ export interface Config extends Settings {
   senders: Senders | undefined;
   alarmSink: AlarmSink | undefined;
   alarmNamespace: string | undefined;
-  /** Unset means all. */
   namespaces: string[] | undefined;
   selector: Selector | undefined;
   sweepPeriodMs: number;

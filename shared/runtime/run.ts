@@ -103,7 +103,7 @@ function startRun(deployment: Deployment, trace: Trace, signal: AbortSignal): Ru
     createApi({ cluster, signal, deadline, onWrite: (write) => trace.writes.push(write) });
   const api = open(objects);
   const warn = (message: string): void => void trace.warnings.add(message);
-  const { alarmSink: sink, instance, timezone, deadlineMs } = config;
+  const { alarmSink: sink, instance, timezone, deadlineMs, namespaces } = config;
   return {
     definition,
     config,
@@ -116,7 +116,7 @@ function startRun(deployment: Deployment, trace: Trace, signal: AbortSignal): Ru
         now,
         clock: () => new Date(),
         deadline,
-        settings: { timezone, deadlineMs },
+        settings: { timezone, deadlineMs, namespaces },
         setting: <T>(setting: Setting<T>): T => declared(config.own, setting) as T,
         cluster: (cluster) => open(declared(others, cluster)),
         connect: (access) => open(deployment.connect(access)),

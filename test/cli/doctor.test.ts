@@ -114,7 +114,10 @@ describe('doctor, before an install', () => {
 
   test('finds a missing CRD and a missing namespace', async () => {
     const Widget = defineKind({ apiVersion: 'example.com/v1', kind: 'Widget', plural: 'widgets', namespaced: true });
-    const permissions = [{ kind: ConfigMap, verbs: ['get'], namespace: 'nowhere' }];
+    const permissions = [
+      { kind: ConfigMap, verbs: ['get'], namespace: 'nowhere' },
+      { kind: { ...Widget, kind: 'Extra' }, verbs: ['get'], optional: true },
+    ];
     const known = [{ definition: { name: 'widget', for: Widget, permissions }, entry: '' }];
     const flags = { kubeconfig: cluster.kubeconfig };
     const results = await examine({ home: openHome(flags), flags, known, names: [], onCheck() {} });

@@ -88,6 +88,16 @@ test("rights that only the objects' cluster needs go there, and are cluster-wide
   expect(named(there, 'ServiceAccount', 'application').metadata.namespace).toBe('zeroloop');
 });
 
+test('a function that lists its workloads may list all but Secrets', () => {
+  const listed = (workloads) =>
+    named(rbacOf({ name: 'audit', for: Pod, workloads }), 'ClusterRole', 'zeroloop:audit:workloads')
+      .rules.filter(({ verbs }) => verbs.includes('list'))
+      .flatMap(({ resources }) => resources);
+  expect(listed({})).toEqual([]);
+  expect(listed({ lists: true })).toEqual(expect.arrayContaining(['configmaps', 'deployments']));
+  expect(listed({ lists: true })).not.toContain('secrets');
+});
+
 test('a right that is confined by a setting follows it', () => {
   const namespace = { variable: 'ZEROLOOP_AUDIT_HOME', schema: z._default(z.string(), 'usual') };
   const definition = { name: 'audit', for: Pod, permissions: [{ kind: Pod, verbs: ['delete'], namespace }] };

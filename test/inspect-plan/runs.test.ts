@@ -9,7 +9,7 @@ let live;
 beforeAll(async () => {
   proxy = await kit.cluster.proxy();
   atNoon = await kit.cluster.run(source, { via: proxy, ...clockAt(NOON) });
-  live = await kit.cluster.run(source, { env: { ZEROLOOP_DEADLINE: '30m' } });
+  live = await kit.cluster.run(source, { env: { ZEROLOOP_DEADLINE: '30m', K_SERVICE: 'inspect-plan' } });
 });
 beforeEach(() => proxy.reset());
 

@@ -4,10 +4,12 @@ import type { FunctionDefinition } from '../../shared/function.ts';
 /** No other dialect can ask whether an attribute is absent. */
 const UNADDRESSED = 'NOT (EXISTS function)';
 
-/** The dialects of a Trigger's `filters` that we use. */
+/** The dialects of a Trigger's `filters`. `not` and `suffix` come only from users' patches. */
 export type Filter =
   | { exact: Record<string, string> }
   | { prefix: Record<string, string> }
+  | { suffix: Record<string, string> }
+  | { not: Filter }
   | { all: Filter[] }
   | { any: Filter[] }
   | { cesql: typeof UNADDRESSED };
@@ -61,6 +63,10 @@ export function passes(filters: Filter[], attributes: Record<string, unknown>): 
   return filters.every((filter) => {
     if ('all' in filter) return passes(filter.all, attributes);
     if ('any' in filter) return filter.any.some((inner) => passes([inner], attributes));
+    if ('not' in filter) return !passes([filter.not], attributes);
+    if ('suffix' in filter) {
+      return Object.entries(filter.suffix).every(([name, end]) => String(attributes[name] ?? '').endsWith(end));
+    }
     if ('cesql' in filter) return attributes.function === undefined;
     if ('exact' in filter) return Object.entries(filter.exact).every(([name, value]) => attributes[name] === value);
     return Object.entries(filter.prefix).every(([name, start]) => String(attributes[name] ?? '').startsWith(start));

@@ -1,13 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { messageOf } from '../../shared/api/errors.ts';
-import type { KubeObject, ObjectRef } from '../../shared/api/kind.ts';
+import type { ObjectRef } from '../../shared/api/kind.ts';
 import type { Connection } from '../../shared/connection/connection.ts';
-import { PingSource as PingSourceKind } from '../../shared/runtime/alarm-format.ts';
 import { type DeliveryPolicy, deliver, SOURCE_POLICY } from '../../shared/source/deliver.ts';
-import { kindsToWatch } from '../../shared/source/kinds.ts';
 import type { EventMessage } from '../../shared/source/message.ts';
-import { runSource } from '../../shared/source/source.ts';
-import { watchKind } from '../../shared/source/watch.ts';
 import type { FunctionSource } from '../functions.ts';
 import { DEFAULT_NAMESPACE } from '../manifests/manifest.ts';
 import { filtersOf, passes } from '../manifests/trigger.ts';
@@ -21,6 +17,7 @@ import { Pinger, type PingSource, pingMessage } from './ping.ts';
 import { attributesOf, sweepOf, TRIGGER_POLICY } from './shipped.ts';
 import { startTimers } from './timers.ts';
 import { Traffic } from './traffic.ts';
+import { createWatches } from './watches.ts';
 
 export interface DispatchOptions {
   /** The sweep after the install, and the periodic ones. Default: on. */
@@ -148,12 +145,18 @@ export async function startDispatcher(options: DispatcherOptions): Promise<Dispa
   const complain = (error: unknown): void => notify({ type: 'problem', problem: messageOf(error) });
   const stored = new Pinger(ring, complain);
   const periodic = new Pinger(ring, complain);
-  const watching: Promise<void>[] = [];
+  const { watchKindsOf, watchAlarms, ended } = createWatches({
+    connection,
+    namespace,
+    signal,
+    onEvent: (message) => void send(broker.url, message, SOURCE_POLICY),
+    onProblem: complain,
+  });
 
   async function stop(): Promise<void> {
     stopping.abort();
     timers?.stop();
-    await Promise.all(watching);
+    await ended();
     for (const pinger of [stored, periodic]) pinger.armOnly([]);
     await Promise.all([...activators.values()].map((activator) => activator.stop()));
     await broker.close();
@@ -164,60 +167,8 @@ export async function startDispatcher(options: DispatcherOptions): Promise<Dispa
     await Promise.all(names.map((name) => send(urlOf(name), sweepMessage(instanceOf(name)), TRIGGER_POLICY, name)));
   }
 
-  let currentSource = new AbortController();
-  /** The new watches stand before the old ones end, so that no change falls between them. */
-  async function watchKindsOf(sources: FunctionSource[]): Promise<void> {
-    const next = new AbortController();
-    const either = AbortSignal.any([signal, next.signal]);
-    setMaxListeners(0, either);
-    const kinds = kindsToWatch(sources.map(({ definition }) => definition));
-    const onEvent = (message: EventMessage): void => void send(broker.url, message, SOURCE_POLICY);
-    try {
-      await untilListed(kinds, (onList, onError) =>
-        runSource({ connection, kinds, namespace, signal: either, onEvent, onList, onError }),
-      );
-    } catch (error) {
-      next.abort();
-      throw error;
-    }
-    currentSource.abort();
-    currentSource = next;
-  }
-
-  function watchAlarms(): Promise<void> {
-    const asPingSource = (object: KubeObject): PingSource => ({ spec: {}, ...object });
-    return untilListed([PingSourceKind], (listed, onError) =>
-      watchKind({
-        connection,
-        kind: PingSourceKind,
-        namespace,
-        signal,
-        wholeObjects: true,
-        onList(objects) {
-          stored.armOnly(objects.map(asPingSource));
-          listed(PingSourceKind);
-        },
-        onChange: (type, object) =>
-          type === 'delete' ? stored.disarm(object.metadata.name) : stored.arm(asPingSource(object)),
-        onError: (error) => onError(new Error(`cannot watch PingSources: ${messageOf(error)}`)),
-      }),
-    );
-  }
-
-  /** An error before the first lists rejects, and a later one is reported. */
-  function untilListed(
-    kinds: object[],
-    watch: (listed: (kind: object) => void, onError: (error: unknown) => void) => Promise<void>,
-  ): Promise<void> {
-    const unlisted = new Set(kinds);
-    return new Promise((resolve, reject) => {
-      const listed = (kind: object): void => void (unlisted.delete(kind) && unlisted.size === 0 && resolve());
-      watching.push(watch(listed, (error) => (unlisted.size > 0 ? reject(error) : complain(error))));
-    });
-  }
-
   try {
-    await Promise.all([watchKindsOf(functions), timers ? undefined : watchAlarms()]);
+    await Promise.all([watchKindsOf(functions), timers ? undefined : watchAlarms(stored)]);
   } catch (error) {
     await stop();
     throw error;

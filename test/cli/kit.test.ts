@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { builtInFunctions } from '../../cli/functions.ts';
 import { functionForKind, printable, resolveTarget, table } from '../../cli/kit/index.ts';
+import { passes } from '../../cli/manifests/trigger.ts';
 import { inheritedSettings } from '../../cli/sandbox/sandbox.ts';
 import { shellLine } from '../../cli/send/curl.ts';
 import { run, zeroloop } from './support.ts';
@@ -67,4 +68,9 @@ test("an error's text cannot steer the terminal either", async () => {
 test('the sandbox hands a function no way to a real cluster, whatever the variable is called', () => {
   const env = { ZEROLOOP_EDGE: 'a', ZEROLOOP_OBJECTS_KUBECONFIG: 'b', ZEROLOOP_DEADLINE: '5s' };
   expect(inheritedSettings({ clusters: [{ variable: 'ZEROLOOP_EDGE' }] }, env)).toEqual({ ZEROLOOP_DEADLINE: '5s' });
+});
+
+test('a filter that a user added to a Trigger is understood', () => {
+  const filters = [{ not: { suffix: { type: '.delete' } } }];
+  expect(['a.add', 'a.delete'].map((type) => passes(filters, { type }))).toEqual([true, false]);
 });

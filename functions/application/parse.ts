@@ -1,11 +1,18 @@
 import type { Context } from 'zeroloop';
-import { resolveDefinitions } from './definitions/index.ts';
+import { isAutoUpdated, isRefObjects, resolveDefinitions, type Wanted } from './definitions/index.ts';
+import { AUTO_UPDATE } from './definitions/names.ts';
 import type { App } from './kinds.ts';
-import { ApplicationError, type Definitions } from './model.ts';
-import { parsePolicies } from './policies/index.ts';
-import { isUnsupportedType, refusalMessage, typesUsed, unsupportedInSpec, unsupportedTypes } from './refusal.ts';
-import { sourceOf } from './source.ts';
-import { frozenDefinitions } from './tracking/revisions.ts';
+import { ApplicationError, type Definitions, type Unsupported } from './model.ts';
+import { type Policies, parsePolicies } from './policies/index.ts';
+import { publishedSnapshot, requireWellFormed } from './published.ts';
+import type { Named } from './references/named.ts';
+import { Unavailable } from './references/reading.ts';
+import { refusalMessage, typesUsed, unsupportedInSpec, unsupportedTypes } from './refusal.ts';
+import { policiesByReference, sourceOf } from './source.ts';
+import { PUBLISH_VERSION, publishedVersionOf } from './tracking/ownership.ts';
+import { latestReader, type ReadLatest } from './tracking/revisions.ts';
+import { definitionsIn, type References, type Snapshot } from './tracking/snapshot.ts';
+import { isSameSpec } from './tracking/spec.ts';
 import { planWorkflow } from './workflow/plan.ts';
 import type { Blueprint, Workflow } from './workflow/step.ts';
 
@@ -13,14 +20,27 @@ export class Refusal extends ApplicationError {}
 
 export interface Parsed extends Blueprint {
   workflow: Workflow;
+  /** The objects that the spec names, as a revision holds them. */
+  references: References;
+  readLatest: ReadLatest;
 }
 
 /**
- * Checks all that can be known without rendering, and writes nothing. A `Refusal` comes before any other
- * `ApplicationError`, since what we lack can make a good Application look wrong.
+ * Checks all that can be known without rendering, and writes nothing of the Application's. A `Refusal` comes before any
+ * other error, since what we lack can make a good Application look wrong.
  */
-export async function parse(app: App, context: Context): Promise<Parsed> {
-  const mistakes: ApplicationError[] = [];
+export async function parse(live: App, context: Context): Promise<Parsed> {
+  const readLatest = latestReader(live, context);
+  const published = await publishedSnapshot(live, readLatest);
+  const app = { ...live, spec: published ? published.application?.spec : live.spec } as App;
+  if (publishedVersionOf(app)) requireWellFormed(app.spec);
+  /** The latest revision, provided that the spec is still its. */
+  async function unchanged(): Promise<Snapshot | undefined> {
+    const snapshot = (await readLatest())?.snapshot;
+    return isSameSpec(snapshot?.application?.spec, app.spec) ? snapshot : undefined;
+  }
+
+  const { source, references, mistakes } = await readSource(app, published, context);
   async function attempt<T>(work: () => T | Promise<T>): Promise<T | undefined> {
     try {
       return await work();
@@ -30,24 +50,55 @@ export async function parse(app: App, context: Context): Promise<Parsed> {
       return undefined;
     }
   }
+  if (publishedVersionOf(app) && isAutoUpdated(app)) {
+    mistakes.push(new ApplicationError(`metadata.annotations: give either ${PUBLISH_VERSION} or ${AUTO_UPDATE}`));
+  }
 
-  const source = sourceOf(app);
   const policies = await attempt(() => parsePolicies(source.policies));
   const uses = typesUsed(source, policies);
-  const wanted = (group: keyof Definitions): string[] =>
-    uses.filter((use) => use.of === group && !isUnsupportedType(use)).map(({ type }) => type);
-  const definitions = await attempt(() =>
-    resolveDefinitions(
-      app,
-      { components: wanted('components'), traits: wanted('traits'), policies: wanted('policies') },
-      context,
-      () => frozenDefinitions(app, context),
-    ),
-  );
+  const typesOf = (group: keyof Definitions): string[] => uses.filter(({ of }) => of === group).map(({ type }) => type);
+  const wanted: Wanted = {
+    components: typesOf('components'),
+    traits: typesOf('traits'),
+    policies: typesOf('policies'),
+  };
+  let copies: Promise<Definitions> | undefined;
+  const read = (): Promise<Definitions> => {
+    copies ??= unchanged().then((snapshot) => definitionsIn(snapshot ?? {}, wanted));
+    return copies;
+  };
+  const definitions = await attempt(() => resolveDefinitions(app, wanted, context, { read, isBinding: !!published }));
 
-  const unsupported = [...unsupportedInSpec(source), ...unsupportedTypes(uses, definitions)];
+  const unsupported = [
+    ...unsupportedInSpec(source),
+    ...unsupportedTypes(uses, definitions),
+    ...(policies ? await unsupportedClusters(policies, unchanged, context) : []),
+  ];
   if (unsupported.length > 0) throw new Refusal(refusalMessage(unsupported));
-  if (!policies || !definitions) throw new ApplicationError(mistakes.map(({ message }) => message).join('; '));
-  const blueprint = { app: source.app, given: source.workflow, policies, definitions };
-  return { ...blueprint, workflow: planWorkflow(blueprint) };
+  if (!policies || !definitions || mistakes.length > 0) {
+    const Mistake = mistakes.some((mistake) => mistake instanceof Unavailable) ? Unavailable : ApplicationError;
+    throw new Mistake(mistakes.map(({ message }) => message).join('; '));
+  }
+
+  const blueprint = { app, given: source.workflow, policies, definitions };
+  const parsed = { ...blueprint, workflow: planWorkflow(blueprint), references, readLatest };
+  if (!typesOf('components').some(isRefObjects)) return parsed;
+  return (await import('./references/referred.ts')).withReferredObjects(parsed, published, context);
+}
+
+async function readSource(app: App, published: Snapshot | undefined, context: Context): Promise<Named> {
+  const source = sourceOf(app);
+  if (!app.spec.workflow?.ref && policiesByReference(source).size === 0)
+    return { source, references: {}, mistakes: [] };
+  return (await import('./references/named.ts')).readNamed(source, published, context);
+}
+
+/** It costs calls, so only a new spec is searched. */
+async function unsupportedClusters(
+  policies: Policies,
+  unchanged: () => Promise<Snapshot | undefined>,
+  context: Context,
+): Promise<Unsupported[]> {
+  if (!policies.builtIn.some(({ effects }) => effects.place) || (await unchanged())) return [];
+  return (await import('./references/managed-clusters.ts')).usesOfManagedClusters(policies, context);
 }

@@ -1,14 +1,13 @@
 // Lists what an Application needs and we lack. Nothing is applied or collected while the list is not empty.
-import { unsupportedIn } from './definitions/index.ts';
+import { baseOf, isPinned, isRefObjects, unsupportedIn } from './definitions/index.ts';
+import type { Component } from './kinds.ts';
 import type { Definitions, Unsupported } from './model.ts';
-import { isCustom, type Policies, unsupportedPolicies } from './policies/index.ts';
+import { isCustom, isResourcePolicy, type Policies, unsupportedPolicies } from './policies/index.ts';
 import type { TypeUse } from './policies/policy.ts';
 import type { Source } from './source.ts';
 import { unsupportedSteps } from './workflow/plan.ts';
 
 const ANNOTATIONS = {
-  'app.oam.dev/publishVersion': 'published versions',
-  'app.oam.dev/autoUpdate': 'automatic updates',
   'app.oam.dev/service-account-name': 'impersonation',
   'app.oam.dev/username': 'impersonation',
   'app.oam.dev/group': 'impersonation',
@@ -18,17 +17,29 @@ const SHARD_LABEL = 'controller.core.oam.dev/scheduled-shard-id';
 export function unsupportedInSpec(source: Source): Unsupported[] {
   const { app } = source;
   const { annotations = {}, labels = {} } = app.metadata;
-  const isSet = (key: string): boolean =>
-    key === 'app.oam.dev/autoUpdate' ? annotations[key] === 'true' : Boolean(annotations[key]);
   return [
     ...Object.entries(ANNOTATIONS)
-      .filter(([key]) => isSet(key))
+      .filter(([key]) => annotations[key])
       .map(([key, what]) => ({ path: `metadata.annotations[${key}]`, what })),
     ...(labels[SHARD_LABEL] ? [{ path: `metadata.labels[${SHARD_LABEL}]`, what: 'sharding' }] : []),
     ...app.spec.components.flatMap((component, at) =>
       Object.keys(component.scopes ?? {}).length > 0 ? [{ path: `spec.components[${at}].scopes`, what: 'scopes' }] : [],
     ),
-    ...(app.spec.workflow?.ref ? [{ path: 'spec.workflow.ref', what: 'a Workflow object' }] : []),
+    ...app.spec.components.flatMap((component, at) =>
+      hasUrls(component) ? [{ path: `spec.components[${at}].properties.urls`, what: 'objects from a URL' }] : [],
+    ),
+    // Its definition holds only a schema, so the policy would have no effect.
+    ...source.policies
+      .filter((policy) => isPinned(policy.type) && !isCustom({ ...policy, type: baseOf(policy.type) }))
+      .map(({ type, path }) => ({ path: `${path}.type`, what: `${type} (a version of a built-in policy)` })),
+    // KubeVela reads these only from the spec, so whoever wrote one elsewhere is not protected as they think.
+    ...source.policies
+      .slice(app.spec.policies?.length ?? 0)
+      .filter(({ type }) => isResourcePolicy(type))
+      .map(({ type, path }) => ({
+        path: `${path}.type`,
+        what: `${type} in a Policy object (move it to spec.policies)`,
+      })),
     ...unsupportedPolicies(source.policies),
     ...unsupportedSteps(source),
   ];
@@ -52,9 +63,9 @@ export function typesUsed({ app, policies: given }: Source, policies: Policies |
   ];
 }
 
-/** Its name alone rules it out, so it is not looked up. */
-export function isUnsupportedType({ of, type }: TypeUse): boolean {
-  return type.includes('@') || (of === 'components' && type === 'ref-objects');
+function hasUrls({ type, properties }: Component): boolean {
+  const urls = properties?.urls ?? [];
+  return isRefObjects(type) && (!Array.isArray(urls) || urls.length > 0);
 }
 
 export function unsupportedTypes(uses: TypeUse[], definitions: Definitions | undefined): Unsupported[] {
@@ -62,7 +73,7 @@ export function unsupportedTypes(uses: TypeUse[], definitions: Definitions | und
   const lacks = new Map(all.map((definition) => [definition, unsupportedIn(definition)]));
   return uses.flatMap((use) => {
     const definition = definitions?.[use.of].get(use.type);
-    const features = isUnsupportedType(use) ? [use.type] : definition && lacks.get(definition);
+    const features = definition && lacks.get(definition);
     return (features ?? []).map((what) => ({ path: use.path, what }));
   });
 }

@@ -16,7 +16,21 @@ export interface Source {
   workflow: GivenWorkflow | undefined;
 }
 
+/** Before any object that it names is read. */
 export function sourceOf(app: App): Source {
   const { workflow } = app.spec;
   return { app, policies: policiesOf(app), workflow: workflow && { ...workflow, path: 'spec.workflow' } };
+}
+
+/** The names that `deploy` steps use and the source's policies lack, each with the path of a use. */
+export function policiesByReference({ policies, workflow }: Source): Map<string, string> {
+  const usesIn = ({ type, properties, subSteps = [] }: Step, path: string): [string, string][] => [
+    ...(type === 'deploy' && Array.isArray(properties?.policies) ? properties.policies : []).flatMap(
+      (name, at): [string, string][] =>
+        typeof name === 'string' ? [[name, `${path}.properties.policies[${at}]`]] : [],
+    ),
+    ...subSteps.flatMap((step, at) => usesIn(step, `${path}.subSteps[${at}]`)),
+  ];
+  const uses = (workflow?.steps ?? []).flatMap((step, at) => usesIn(step, `${workflow?.path}.steps[${at}]`));
+  return new Map(uses.filter(([name]) => !policies.some((policy) => policy.name === name)));
 }

@@ -1,8 +1,9 @@
 import { type Context, defineKind, type Kind, type KubeObject, type ObjectKey, watch } from 'zeroloop';
-import { ComponentDefinition, PolicyDefinition, TraitDefinition } from './definitions/index.ts';
+import { DEFINITION_KINDS, isAutoUpdated, systemNamespace } from './definitions/index.ts';
 import { Application, ResourceTracker } from './kinds.ts';
 import { LOCAL } from './model.ts';
 import { conditionOf, statusOf } from './status.ts';
+import { trackerNameOf } from './tracking/version.ts';
 
 const NAME_LABEL = 'app.oam.dev/name';
 const NAMESPACE_LABEL = 'app.oam.dev/namespace';
@@ -24,15 +25,18 @@ export const watches = [
   ),
   watch(ResourceTracker, ({ key, object }, context) => {
     if (object) return object.metadata.deletionTimestamp ? labelledOwner(object) : undefined;
-    return find(context, ({ metadata }) =>
-      key.name.startsWith(`${metadata.name}-v${metadata.generation}-${metadata.namespace}`),
-    );
+    return find(context, (app) => key.name.startsWith(trackerNameOf(app)));
   }),
-  // An Application that names a missing definition is not retried, and is often applied just before it.
-  ...[ComponentDefinition, TraitDefinition, PolicyDefinition].map((kind) =>
-    watch(kind.unchecked, ({ object }, context) =>
-      object ? find(context, (app) => conditionOf(app, 'Parsed')?.status === 'False') : undefined,
-    ),
+  ...Object.values(DEFINITION_KINDS).map((kind) =>
+    watch(kind.unchecked, async ({ key, object }, context) => {
+      if (object) await (await import('./definitions/recording.ts')).record(kind, object, context);
+      const isForAll = key.namespace === context.setting(systemNamespace);
+      return find(context, (app) => {
+        if (!isForAll && app.metadata.namespace !== key.namespace) return false;
+        // An Application that names a missing definition is not retried, and is often applied just before it.
+        return isAutoUpdated(app) || (object !== undefined && conditionOf(app, 'Parsed')?.status === 'False');
+      });
+    }),
   ),
 ];
 

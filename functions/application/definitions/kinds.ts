@@ -1,5 +1,7 @@
-import { defineKind, type Setting } from 'zeroloop';
+import { defineKind, type FunctionDefinition, type Setting } from 'zeroloop';
 import * as z from 'zod/mini';
+
+type Permissions = NonNullable<FunctionDefinition['permissions']>;
 
 const GROUP = { apiVersion: 'core.oam.dev/v1beta1', namespaced: true };
 
@@ -10,11 +12,25 @@ export const ComponentDefinition = defineKind({
 });
 export const TraitDefinition = defineKind({ ...GROUP, kind: 'TraitDefinition', plural: 'traitdefinitions' });
 export const PolicyDefinition = defineKind({ ...GROUP, kind: 'PolicyDefinition', plural: 'policydefinitions' });
+export const DefinitionRevision = defineKind({ ...GROUP, kind: 'DefinitionRevision', plural: 'definitionrevisions' });
+export const WorkloadDefinition = defineKind({ ...GROUP, kind: 'WorkloadDefinition', plural: 'workloaddefinitions' });
 
-export const definitionPermissions = [ComponentDefinition, TraitDefinition, PolicyDefinition].map((kind) => ({
-  kind,
-  verbs: ['get' as const],
-}));
+export const DEFINITION_KINDS = {
+  components: ComponentDefinition,
+  traits: TraitDefinition,
+  policies: PolicyDefinition,
+};
+
+export const definitionPermissions: Permissions = [
+  ...Object.values(DEFINITION_KINDS).flatMap(
+    (kind): Permissions => [
+      { kind, verbs: ['get', 'list'] },
+      { kind, subresource: 'status', verbs: ['patch'] },
+    ],
+  ),
+  { kind: DefinitionRevision, verbs: ['get', 'list', 'create'], optional: true },
+  { kind: WorkloadDefinition, verbs: ['get'], optional: true },
+];
 
 /** Holds the definitions that every namespace may use, and the registered clusters. */
 export const systemNamespace: Setting<string> = {

@@ -1,9 +1,11 @@
 import type { KubeObject } from 'zeroloop';
 import { unsupportedIn as unsupportedInTemplate } from '../cue/index.ts';
+import { WorkloadDefinition } from './kinds.ts';
 import { specOf, templateOf } from './spec.ts';
 
 /** Each thing that the definition needs and we lack, as a phrase for `Unsupported.what`. */
 export function unsupportedIn(definition: KubeObject): string[] {
+  if (definition.kind === WorkloadDefinition.kind) return [`${definition.metadata.name} (a WorkloadDefinition)`];
   const spec = specOf(definition);
   const template = templateOf(spec);
   const known = definition.kind === 'ComponentDefinition' ? ['cue', 'terraform'] : ['cue'];

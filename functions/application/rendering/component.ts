@@ -1,7 +1,7 @@
 // Evaluates one component and its traits, in order.
 import { isRecord } from 'zeroloop';
 import { type Cue, type Evaluated, type Item, readsContext } from '../cue/index.ts';
-import { type DefinitionSpec, specOf, templateOf } from '../definitions/index.ts';
+import { type DefinitionSpec, isRefObjects, specOf, templateOf } from '../definitions/index.ts';
 import { ApplicationError, type Instance, type Rendered } from '../model.ts';
 import { assemble } from './assemble.ts';
 import { contextFor } from './context.ts';
@@ -36,7 +36,9 @@ export async function renderComponent(instance: Instance, inputs: RenderInputs):
   });
   const templates = [template, ...sources.map((source) => source.template)];
   const context = await contextFor({ ...instance, name: component.name, spec: component }, templates, inputs);
-  const own: Item = { label, template, parameter: component.properties ?? {}, context };
+  const references = isRefObjects(component.type) ? await import('./ref-objects.ts') : undefined;
+  const parameter = references?.parameterOf(component, definition) ?? component.properties ?? {};
+  const own: Item = { label, template, parameter, context };
   const traits = sources.map(
     ({ spec, ...source }): TraitItem => ({
       spec,
@@ -63,7 +65,9 @@ export async function renderComponent(instance: Instance, inputs: RenderInputs):
     } else draft = await withTrait(draft, { index, item, evaluated: orThrow(answer) }, cue);
   }
   const specs = traits.map(({ spec }) => spec);
-  return { ...(await assemble(draft, instance, specs, inputs)), ...(waiting.length > 0 && { waiting }) };
+  const rendered = await assemble(draft, instance, specs, inputs);
+  await references?.spareSources(rendered, definition, inputs);
+  return { ...rendered, ...(waiting.length > 0 && { waiting }) };
 }
 
 export function orThrow(answer: Evaluated | ApplicationError | undefined): Evaluated {

@@ -1,32 +1,40 @@
-import type { Context, FunctionDefinition, KubeObject, NewObject } from 'zeroloop';
-import { type App, Application, ApplicationRevision } from '../kinds.ts';
+import type { Context, FunctionDefinition, KubeObject } from 'zeroloop';
+import { isAutoUpdated } from '../definitions/index.ts';
+import { Application, ApplicationRevision } from '../kinds.ts';
 import type { Definitions, Revision } from '../model.ts';
 import type { Parsed } from '../parse.ts';
 import { hashOf } from '../rendering/hash.ts';
 import { packIfLarge, unpack } from './compression.ts';
-import { APP_NAME, fence } from './ownership.ts';
-import { isSameSpec } from './spec.ts';
+import { APP_NAME, fence, latestRevisionOf, publishedVersionOf } from './ownership.ts';
+import {
+  annotationsOf,
+  definitionsIn,
+  hasInheritedObjects,
+  hasSameDefinitions,
+  hasSameObjects,
+  hasSameSource,
+  type Snapshot,
+  snapshotOf,
+  typesIn,
+} from './snapshot.ts';
 import type { Tracker } from './tracker.ts';
-import { type Version, versionOf } from './version.ts';
+import { closeInherited, type Version, versionOf } from './version.ts';
 
 const REVISION_HASH = 'app.oam.dev/app-revision-hash';
-const KUBECTL_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 const SPARE_REVISIONS = 2;
-const DEFINITION_FIELDS = ['componentDefinitions', 'traitDefinitions', 'policyDefinitions'] as const;
 
 export const revisionPermissions: NonNullable<FunctionDefinition['permissions']> = [
   { kind: ApplicationRevision, verbs: ['get', 'list', 'create', 'delete'] },
   { kind: ApplicationRevision, subresource: 'status', verbs: ['patch'] },
 ];
 
-type Snapshot = Partial<Record<(typeof DEFINITION_FIELDS)[number], Record<string, NewObject>>> & {
-  application?: NewObject;
-};
-
 interface Stored {
   object: KubeObject;
   snapshot: Snapshot;
 }
+
+/** Gives the revision that the status names, which it reads once at most. */
+export type ReadLatest = () => Promise<Stored | undefined>;
 
 export interface RevisionInUse {
   revision: Revision;
@@ -39,23 +47,23 @@ export interface RevisionInUse {
   trim(spare?: number): Promise<void>;
 }
 
-/** Specs are compared, never hashes, so a revision that KubeVela's controller made is kept as it is. */
-export async function resolveRevision(
-  { app, definitions }: Parsed,
-  _trackers: Tracker[],
-  context: Context,
-): Promise<RevisionInUse> {
+/** From here on, `parsed.app` names this revision in its status, which is how `fence` knows what the pass works on. */
+export async function resolveRevision(parsed: Parsed, trackers: Tracker[], context: Context): Promise<RevisionInUse> {
+  const { app, definitions } = parsed;
   const { api } = context;
-  let { object, snapshot } = await findOrCreate(app, snapshotOf(app, definitions), context);
+  let { object, snapshot } = await findOrCreate(parsed, trackers, context);
   const { name, labels } = object.metadata;
-  const frozen = new Map(Object.entries(snapshot.componentDefinitions ?? {}));
+  const revision = { name, revision: numberOf(object), revisionHash: labels?.[REVISION_HASH] ?? '' };
+  if (name !== latestRevisionOf(app)?.name) await closeInherited(api, app, trackers);
+  app.status = { ...(app.status as object), latestRevision: revision };
+
+  const frozen = definitionsIn(snapshot, typesIn(definitions)).components;
   const components = new Map(
     [...definitions.components].map(([type, live]) => [type, { ...live, spec: (frozen.get(type) ?? live).spec }]),
   );
-  const revision = { name, revision: numberOf(object), revisionHash: labels?.[REVISION_HASH] ?? '' };
   return {
     revision,
-    version: versionOf(app, revision),
+    version: versionOf(app, revision, trackers),
     definitions: { ...definitions, components },
     async finish(succeeded, workflow): Promise<void> {
       object = await api.patchStatus(ApplicationRevision, object, { succeeded, workflow });
@@ -69,14 +77,16 @@ export async function resolveRevision(
   };
 }
 
-/** The definitions that the latest revision holds, provided that the spec is still that revision's. */
-export async function frozenDefinitions(app: App, context: Context): Promise<Definitions> {
-  const snapshot = (await readIfCurrent(app, context))?.snapshot;
-  const byType = (copies = {}): Map<string, KubeObject> => new Map(Object.entries(copies));
-  return {
-    components: byType(snapshot?.componentDefinitions),
-    traits: byType(snapshot?.traitDefinitions),
-    policies: byType(snapshot?.policyDefinitions),
+export function latestReader(app: KubeObject, { api }: Context): ReadLatest {
+  const name = latestRevisionOf(app)?.name;
+  const load: ReadLatest = async () => {
+    const object = name ? await api.get(ApplicationRevision, { name, namespace: app.metadata.namespace }) : undefined;
+    return object && read(object);
+  };
+  let loading: ReturnType<ReadLatest> | undefined;
+  return () => {
+    loading ??= load();
+    return loading;
   };
 }
 
@@ -87,36 +97,42 @@ export async function deleteRevisions(app: KubeObject, context: Context): Promis
   for (const revision of revisions) await context.api.delete(ApplicationRevision, revision);
 }
 
-function latestOf(app: App): Revision | undefined {
-  return (app.status as { latestRevision?: Revision } | undefined)?.latestRevision;
-}
+/** Contents are compared, so a revision that KubeVela's controller made is kept as it is. */
+async function findOrCreate(parsed: Parsed, trackers: Tracker[], context: Context): Promise<Stored> {
+  const { app, definitions, references } = parsed;
+  const { name, namespace, uid, labels, generation } = app.metadata;
+  const wanted = snapshotOf(app, definitions, references);
+  const isOfThisVersion = ({ object }: Stored): boolean => publishedVersionOf(object) === publishedVersionOf(app);
+  // Our own hash answers for fields that the revision's CRD dropped, which would otherwise be news on every pass.
+  const hasOurHash = ({ object }: Stored): boolean => object.metadata.labels?.[REVISION_HASH] === hashOf(wanted);
+  const isUnchanged = ({ snapshot }: Stored): boolean =>
+    hasSameSource(snapshot, wanted) &&
+    (hasInheritedObjects(snapshot) || hasSameObjects(snapshot, wanted)) &&
+    (!isAutoUpdated(app) || hasSameDefinitions(snapshot, definitions));
+  // Going back to a spec must not also go back to templates or objects that have changed since.
+  const isEqual = ({ snapshot }: Stored): boolean =>
+    hasSameSource(snapshot, wanted) && hasSameObjects(snapshot, wanted) && hasSameDefinitions(snapshot, definitions);
 
-async function readIfCurrent(app: App, { api }: Context): Promise<Stored | undefined> {
-  const name = latestOf(app)?.name;
-  const object = name && (await api.get(ApplicationRevision, { name, namespace: app.metadata.namespace }));
-  const stored = object ? await read(object) : undefined;
-  return stored && isSameSpec(stored.snapshot.application?.spec, app.spec) ? stored : undefined;
-}
-
-async function findOrCreate(app: App, wanted: Snapshot, context: Context): Promise<Stored> {
-  const { api } = context;
-  const { name, namespace, uid, labels } = app.metadata;
-  const current = await readIfCurrent(app, context);
-  if (current) return current;
-
-  const all = await listRevisions(app, context);
-  for (const object of all) {
-    if (!object.metadata.ownerReferences?.some((owner) => owner.uid === uid)) continue;
-    const earlier = await read(object);
-    if (isSameSnapshot(earlier.snapshot, wanted)) return earlier;
+  const latest = await parsed.readLatest();
+  if (latest && isOfThisVersion(latest) && (publishedVersionOf(app) || isUnchanged(latest) || hasOurHash(latest))) {
+    return latest;
   }
 
-  const number = Math.max(latestOf(app)?.revision ?? 0, ...all.map(numberOf)) + 1;
+  // Within a generation the number only rises, so a pass that `fence` has once stopped is never let through again.
+  const latestNumber = latestRevisionOf(app)?.revision ?? 0;
+  const floor = trackers.some((tracker) => tracker.generation === generation) ? latestNumber : 0;
+  const all = await listRevisions(app, context);
+  for (const object of all) {
+    if (numberOf(object) <= floor || !object.metadata.ownerReferences?.some((owner) => owner.uid === uid)) continue;
+    const earlier = await read(object);
+    if (isOfThisVersion(earlier) && (isEqual(earlier) || hasOurHash(earlier))) return earlier;
+  }
+
   const compression = await packIfLarge(wanted);
-  await fence(api, app);
-  const object = await api.create(ApplicationRevision, {
+  await fence(context.api, app);
+  const object = await context.api.create(ApplicationRevision, {
     metadata: {
-      name: `${name}-v${number}`,
+      name: `${name}-v${Math.max(latestNumber, ...all.map(numberOf)) + 1}`,
       namespace,
       labels: { ...labels, [APP_NAME]: name, [REVISION_HASH]: hashOf(wanted) },
       annotations: annotationsOf(app),
@@ -139,36 +155,4 @@ async function read(object: KubeObject): Promise<Stored> {
 
 function numberOf({ metadata }: KubeObject): number {
   return Number(/-v(\d+)$/.exec(metadata.name)?.[1] ?? 0);
-}
-
-function snapshotOf(app: App, { components, traits, policies }: Definitions): Snapshot {
-  const copies = (byType: Map<string, KubeObject>): Record<string, NewObject> =>
-    Object.fromEntries([...byType].map(([type, definition]) => [type, copyOf(definition)]));
-  return {
-    application: copyOf(app),
-    componentDefinitions: copies(components),
-    traitDefinitions: copies(traits),
-    policyDefinitions: copies(policies),
-  };
-}
-
-function copyOf(object: KubeObject): NewObject {
-  const { apiVersion, kind, metadata, spec } = object;
-  const { name, namespace, labels } = metadata;
-  return { apiVersion, kind, metadata: { name, namespace, labels, annotations: annotationsOf(object) }, spec };
-}
-
-function annotationsOf({ metadata }: KubeObject): Record<string, string> {
-  const all = Object.entries(metadata.annotations ?? {});
-  return Object.fromEntries(all.filter(([key]) => key !== KUBECTL_APPLIED && !key.startsWith('zeroloop.dev/')));
-}
-
-/** Going back to a spec must not also go back to templates that have changed since. */
-function isSameSnapshot(stored: Snapshot, wanted: Snapshot): boolean {
-  return (
-    isSameSpec(stored.application?.spec, wanted.application?.spec) &&
-    DEFINITION_FIELDS.every((field) =>
-      Object.entries(wanted[field] ?? {}).every(([type, { spec }]) => isSameSpec(stored[field]?.[type]?.spec, spec)),
-    )
-  );
 }

@@ -11,7 +11,7 @@ configMapGenerator:
     namespace: zeroloop
     literals:
       - image=zeroloop
-      - manifests=e40af85569e5ea88
+      - manifests=94ef106a15cc0434
     options:
       annotations:
         config.kubernetes.io/local-config: "true"

@@ -64,24 +64,77 @@ rules:
       - componentdefinitions
     verbs:
       - get
+      - list
   - apiGroups:
       - core.oam.dev
     resources:
       - traitdefinitions
     verbs:
       - get
+      - list
   - apiGroups:
       - core.oam.dev
     resources:
       - policydefinitions
     verbs:
       - get
+      - list
   - apiGroups:
       - core.oam.dev
     resources:
       - applications/status
     verbs:
       - patch
+  - apiGroups:
+      - core.oam.dev
+    resources:
+      - componentdefinitions/status
+    verbs:
+      - patch
+  - apiGroups:
+      - core.oam.dev
+    resources:
+      - traitdefinitions/status
+    verbs:
+      - patch
+  - apiGroups:
+      - core.oam.dev
+    resources:
+      - policydefinitions/status
+    verbs:
+      - patch
+  - apiGroups:
+      - core.oam.dev
+    resources:
+      - definitionrevisions
+    verbs:
+      - get
+      - list
+      - create
+  - apiGroups:
+      - core.oam.dev
+    resources:
+      - workloaddefinitions
+    verbs:
+      - get
+  - apiGroups:
+      - core.oam.dev
+    resources:
+      - workflows
+    verbs:
+      - get
+  - apiGroups:
+      - core.oam.dev
+    resources:
+      - policies
+    verbs:
+      - get
+  - apiGroups:
+      - cluster.open-cluster-management.io
+    resources:
+      - managedclusters
+    verbs:
+      - list
   - apiGroups:
       - core.oam.dev
     resources:
@@ -273,6 +326,52 @@ rules:
       - create
       - patch
       - delete
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+      - namespaces
+      - persistentvolumeclaims
+      - pods
+      - serviceaccounts
+      - services
+    verbs:
+      - list
+  - apiGroups:
+      - apps
+    resources:
+      - daemonsets
+      - deployments
+      - replicasets
+      - statefulsets
+    verbs:
+      - list
+  - apiGroups:
+      - autoscaling
+    resources:
+      - horizontalpodautoscalers
+    verbs:
+      - list
+  - apiGroups:
+      - batch
+    resources:
+      - cronjobs
+      - jobs
+    verbs:
+      - list
+  - apiGroups:
+      - networking.k8s.io
+    resources:
+      - ingresses
+      - networkpolicies
+    verbs:
+      - list
+  - apiGroups:
+      - policy
+    resources:
+      - poddisruptionbudgets
+    verbs:
+      - list
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

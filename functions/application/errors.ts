@@ -6,7 +6,7 @@ const MOST_CAUSES_SHOWN = 10;
 /** The pass has lost a race. That is not the Application's problem: the runtime starts again. */
 export function rethrowIfLostRace(error: unknown): void {
   for (const cause of causesOf(error)) {
-    if (cause instanceof StartAgain || (cause instanceof ApiError && cause.code === 409)) throw cause;
+    if (cause instanceof StartAgain || (cause instanceof ApiError && cause.isConflict)) throw cause;
   }
 }
 

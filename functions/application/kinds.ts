@@ -1,6 +1,9 @@
 import { defineKind, type ObjectOf } from 'zeroloop';
 import * as z from 'zod/mini';
 
+/** The annotation that asks for the workflow to run again. */
+export const RESTART = 'app.oam.dev/restart-workflow';
+
 const GROUP = { apiVersion: 'core.oam.dev/v1beta1', namespaced: true };
 const text = z.optional(z.string());
 const names = z.optional(z.array(z.string()));

@@ -11,9 +11,10 @@ import { conditionOf, notMet, type PassStage, passedUpTo, saveStatus, sinceOf, s
 import { ownTrackers, Trackers } from './tracking/index.ts';
 import { type RevisionInUse, resolveRevision } from './tracking/revisions.ts';
 import { conclude } from './upkeep.ts';
-import { NOT_YET } from './verdict.ts';
-import { newRun, type WorkflowStatus } from './workflow/engine.ts';
+import { NOT_YET, noLaterThan, withDrift } from './verdict.ts';
 import { runWorkflow } from './workflow/index.ts';
+import { noteRestartRequest, restartTimeOf } from './workflow/restart.ts';
+import { hasSucceeded, newRun, type WorkflowStatus } from './workflow/run.ts';
 
 const FIRST_RETRY_MS = 5000;
 const PHASES: Record<PassStage, string> = {
@@ -47,6 +48,7 @@ async function runStages(pass: Pass): Promise<Outcome> {
   const { context } = pass;
   const parsed = await parse(pass.app, context);
   const { app, policies } = parsed;
+  pass.app = await noteRestartRequest(pass.app, context);
 
   pass.stage = 'Revision';
   const own = await ownTrackers(app, context);
@@ -75,12 +77,15 @@ async function runStages(pass: Pass): Promise<Outcome> {
 
   pass.stage = 'Workflow';
   const old = statusOf(pass.app);
-  const drift = run.status === 'succeeded' ? await dispatcher.repairDrift() : undefined;
-  const advanced = await runWorkflow(parsed.workflow, { run, services: old.services ?? [] }, tools, context);
-  const hasSucceeded = advanced.run.status === 'succeeded';
-  if (advanced.run.finished) await stored.finish(hasSucceeded, advanced.run);
-  const parts = { app: pass.app, context, clusters, trackers, policies, drift, trimRevisions: stored.trim };
-  const verdict = await conclude(parts, advanced);
+  const drift = hasSucceeded(run) || (run.suspend && !run.finished) ? await dispatcher.repairDrift() : undefined;
+  const progress = { stored: pass.app, run, services: old.services ?? [] };
+  const advanced = await runWorkflow(parsed.workflow, progress, tools, context);
+  const isDeployed = hasSucceeded(advanced.run);
+  if (advanced.run.finished) await stored.finish(isDeployed, advanced.run);
+  const inForce = { ...pass.app, spec: app.spec };
+  const parts = { app: inForce, context, clusters, trackers, policies, drift, trimRevisions: stored.trim };
+  const concluded = await conclude(parts, advanced);
+  const verdict = drift && advanced.run.suspend ? withDrift(concluded, drift, context) : concluded;
 
   pass.app = await saveStatus(
     pass.app,
@@ -94,10 +99,11 @@ async function runStages(pass: Pass): Promise<Outcome> {
     },
     context,
   );
-  if (hasSucceeded && !run.finished) await context.events.normal(app, 'Deployed', `deployed ${revision.name}`);
+  if (isDeployed && !run.finished) await context.events.normal(app, 'Deployed', `deployed ${revision.name}`);
   const failure = conditionOf(pass.app, 'Ready');
   if (verdict.warning && failure?.message) await context.events.warning(app, verdict.warning, failure.message);
-  return verdict.outcome(pass.app);
+  const [outcome, restartAt] = [verdict.outcome(pass.app), restartTimeOf(pass.app)];
+  return restartAt ? noLaterThan(restartAt, outcome) : outcome;
 }
 
 /**
@@ -110,11 +116,13 @@ async function currentRun(
   { revision, version }: RevisionInUse,
   hasTracker: boolean,
 ): Promise<WorkflowStatus> {
-  const old = statusOf(pass.app).workflow;
+  const { now } = pass.context;
+  const { workflow: old, workflowRestartScheduledAt: askedFor } = statusOf(pass.app);
+  const isRestartDue = +(restartTimeOf(pass.app) ?? Number.NaN) <= +now;
   const isUntouched = !old?.finished && !old?.steps?.length;
-  if (old?.appRevision === version.runName && (hasTracker || isUntouched)) return old;
+  if (old?.appRevision === version.runName && (hasTracker || isUntouched) && !isRestartDue) return old;
 
-  const run = newRun(workflow, version.runName, pass.context.now);
+  const run = newRun(workflow, version.runName, now);
   const conditions = [...passedUpTo('Policy'), notMet('Workflow', ...NOT_YET), notMet('Ready', ...NOT_YET)];
   pass.app = await saveStatus(
     pass.app,
@@ -123,6 +131,8 @@ async function currentRun(
       conditions,
       latestRevision: revision,
       workflow: run,
+      // Whatever starts a run answers a request that is due.
+      workflowRestartScheduledAt: Date.parse(askedFor ?? '') <= +now ? null : undefined,
       services: [],
       appliedResources: [],
     },

@@ -3,7 +3,7 @@ import type { Applied } from './dispatch/index.ts';
 import { steadyMessage } from './errors.ts';
 import { Application } from './kinds.ts';
 import type { Revision, ServiceHealth } from './model.ts';
-import type { WorkflowStatus } from './workflow/engine.ts';
+import type { WorkflowStatus } from './workflow/run.ts';
 
 export interface Status {
   /** The phase. */
@@ -12,6 +12,8 @@ export interface Status {
   conditions?: Condition[] | undefined;
   latestRevision?: Revision | undefined;
   workflow?: WorkflowStatus | undefined;
+  /** A restart that was asked for once, and is not yet carried out. `null` removes it. */
+  workflowRestartScheduledAt?: string | null | undefined;
   services?: ServiceHealth[] | undefined;
   appliedResources?: Applied[] | undefined;
 }

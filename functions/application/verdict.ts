@@ -1,8 +1,9 @@
 // What a run that has not succeeded means for the Application. Pure.
 import { type Condition, type Context, done, type KubeObject, type Outcome, stalled, wakeAt } from 'zeroloop';
-import { stoppedAt } from './status.ts';
+import { notMet, sinceOf, stoppedAt } from './status.ts';
 import type { Advanced } from './workflow/index.ts';
-import { causeOf, enteredAt, isRetrying, retryDueAt } from './workflow/progress.ts';
+import { causeOf, enteredAt, isAtGate, isRetrying, retryDueAt } from './workflow/progress.ts';
+import { flattened } from './workflow/step.ts';
 
 export interface Verdict {
   phase: string;
@@ -16,12 +17,14 @@ export interface Verdict {
 /** A condition's message and reason. */
 export const NOT_YET = ['the workflow has not finished', 'Unavailable'] as const;
 const FIRST_POLL_MS = 1000;
+const FIRST_REPAIR_MS = 3000;
 
-export function unfinishedVerdict({ run, isCutShort }: Advanced, { now, retryAt }: Context): Verdict {
-  const steps = run.steps ?? [];
+export function unfinishedVerdict({ run, isCutShort, dueAt }: Advanced, { now, retryAt }: Context): Verdict {
+  // A group speaks only of what is its own, such as its time-out.
+  const steps = flattened(run.steps).filter(({ subSteps, message }) => !subSteps || message);
   const failures = steps
-    .filter(({ phase }) => phase === 'failed')
-    .map((step) => `step "${step.name}": ${causeOf(step)}`)
+    .filter(({ phase, reason }) => phase === 'failed' && reason !== 'Terminate')
+    .map((step) => `step "${step.name}": ${causeOf(step) || step.reason}`)
     .join('; ');
   const conditions = failures ? stoppedAt('Workflow', failures) : stoppedAt('Workflow', ...NOT_YET);
 
@@ -33,19 +36,35 @@ export function unfinishedVerdict({ run, isCutShort }: Advanced, { now, retryAt 
     const terminated = stoppedAt('Workflow', message, 'Unavailable');
     return { phase: 'workflowTerminated', conditions: terminated, outcome: () => done(message) };
   }
-  if (run.suspend) return { phase: 'workflowSuspending', conditions, outcome: () => done('the workflow is suspended') };
 
+  const isOnHold = run.suspend && !steps.some(isAtGate);
   const waiting = steps.filter(({ phase }) => phase === 'running');
-  const times = [
+  const polls = [
     ...steps.filter(isRetrying).map(retryDueAt),
     ...waiting.map((step) => retryAt(enteredAt(step), FIRST_POLL_MS)),
-  ].map(Number);
-  const at = isCutShort || times.length === 0 ? now : new Date(Math.min(...times));
-  const reason = failures || waiting.map(({ name, message }) => `step "${name}": ${message}`)[0];
+  ];
+  const times = [...(isOnHold ? [] : polls), ...(dueAt ? [dueAt] : []), ...(isCutShort ? [now] : [])].map(Number);
+  const reason = run.suspend
+    ? 'the workflow is suspended'
+    : failures || waiting.map(({ name, message }) => `step "${name}": ${message}`)[0];
   return {
-    phase: 'runningWorkflow',
+    phase: run.suspend ? 'workflowSuspending' : 'runningWorkflow',
     conditions,
     warning: failures ? 'FailedApply' : undefined,
-    outcome: () => wakeAt(at, reason),
+    outcome: () => (times.length > 0 ? wakeAt(new Date(Math.min(...times)), reason) : done(reason)),
   };
+}
+
+/** For a suspended run, whose drift could not all be repaired. */
+export function withDrift(verdict: Verdict, drift: string, { now, retryAt }: Context): Verdict {
+  return {
+    ...verdict,
+    conditions: [...verdict.conditions, notMet('StateKeep', drift)],
+    outcome: (saved) => noLaterThan(retryAt(sinceOf(saved, 'StateKeep', now), FIRST_REPAIR_MS), verdict.outcome(saved)),
+  };
+}
+
+export function noLaterThan(at: Date, outcome: Outcome): Outcome {
+  if (outcome.type === 'done') return wakeAt(at, outcome.reason);
+  return outcome.type === 'again' || (outcome.at && outcome.at <= at) ? outcome : { ...outcome, at };
 }

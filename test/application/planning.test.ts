@@ -3,9 +3,10 @@ import { describe, expect, test } from 'vitest';
 import { ApplicationError } from '../../functions/application/model.ts';
 import { parsePolicies } from '../../functions/application/policies/index.ts';
 import { sourceOf } from '../../functions/application/source.ts';
-import { advance, newRun } from '../../functions/application/workflow/engine.ts';
+import { advance } from '../../functions/application/workflow/engine.ts';
 import { planWorkflow } from '../../functions/application/workflow/plan.ts';
 import { afterAttempt } from '../../functions/application/workflow/progress.ts';
+import { newRun } from '../../functions/application/workflow/run.ts';
 import { ApiError } from '../../shared/index.ts';
 
 const note = (name, more = {}) => ({ name, type: 'note', ...more });

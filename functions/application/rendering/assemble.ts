@@ -59,6 +59,7 @@ export async function assemble(
         ...labels,
         ...ownerLabels(app, revision, component.name),
         ...roleLabels,
+        ...(instance.replicaKey && { 'app.oam.dev/replicaKey': instance.replicaKey }),
         'app.oam.dev/app-revision-hash': revision.revisionHash,
         [CLUSTER_LABEL]: spec?.controlPlaneOnly ? LOCAL : labels[CLUSTER_LABEL] || instance.clusterLabel,
       },
@@ -111,6 +112,7 @@ function extraName(
     return `${component.name}-${type.toLowerCase()}-${hash}`;
   });
   const { apiVersion, kind } = manifest;
-  const tracked = trackedName({ cluster, apiVersion, kind, component: component.name, trait: type, key });
+  const identity = { cluster, apiVersion, kind, component: component.name, trait: type, key, replicaKey };
+  const tracked = trackedName(identity);
   return position === 0 && tracked && !names.includes(tracked) ? tracked : String(names[position]);
 }

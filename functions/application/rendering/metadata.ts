@@ -1,5 +1,5 @@
 import { isRecord } from 'zeroloop';
-import type { App } from '../kinds.ts';
+import { type App, RESTART } from '../kinds.ts';
 import { ApplicationError, type Manifest, type Revision } from '../model.ts';
 import { namespaceOf } from './inputs.ts';
 import { fieldAt, pathText } from './tree.ts';
@@ -74,7 +74,7 @@ export function inherited({ metadata }: Manifest, app: App): { labels: Texts; an
   };
 }
 
-/** Without those that controllers write, which would change the objects of a template that copies them. */
+/** Without those that controllers write or remove, which would change the objects of a template that copies them. */
 export function usersAnnotations(app: App): Texts {
   return without(app.metadata.annotations ?? {}, isBookkeeping);
 }
@@ -82,7 +82,7 @@ export function usersAnnotations(app: App): Texts {
 /** An Application that another one deploys carries that one's records. `-` and `skip` are the user's own request. */
 function isBookkeeping(key: string, value: string): boolean {
   if (key === LAST_APPLIED) return value !== '-' && value !== 'skip';
-  return key.startsWith('zeroloop.dev/') || key === 'app.oam.dev/last-applied-time';
+  return key.startsWith('zeroloop.dev/') || key === 'app.oam.dev/last-applied-time' || key === RESTART;
 }
 
 function without(texts: Texts, isLeftOut: (key: string, value: string) => boolean): Texts {

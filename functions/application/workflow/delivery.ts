@@ -16,7 +16,7 @@ import { type RenderInputs, renderComponents } from '../rendering/index.ts';
 import { batching } from './batching.ts';
 import type { Delivered } from './step.ts';
 
-export type Report = Delivered & { service?: ServiceHealth | undefined };
+export type Report = Delivered & { service?: ServiceHealth | undefined; rendered?: Rendered };
 
 export interface Delivery {
   /** Applies one stage after another, for as long as each is healthy. */
@@ -91,7 +91,7 @@ async function deliverStages(batch: Rendered[], tools: DeliveryTools, reports: R
   for (const [at, stage] of STAGES.entries()) {
     const due = batch
       .filter(({ instance }) => (reports.get(instance)?.state ?? 'healthy') === 'healthy')
-      .filter((one) => stage === 'DefaultDispatch' || hasTraitIn(stage, one, tools));
+      .filter((one) => hasStage(stage, one, tools));
     const applied = await apply(
       due,
       (one) => objectsOf(one).filter((object) => object.stage === stage),
@@ -136,7 +136,8 @@ async function apply(
 async function judge(batch: Rendered[], stages: Stage[], tools: DeliveryTools, reports: Reports): Promise<void> {
   const services =
     batch.length > 0 ? await checkHealth(batch, { ...tools, stages, jobRun: tools.dispatcher.jobRun }) : [];
-  for (const [at, { instance, waiting }] of batch.entries()) {
+  for (const [at, rendered] of batch.entries()) {
+    const { instance, waiting } = rendered;
     const service = services[at];
     const earlier = reports.get(instance);
     if (earlier?.state === 'failed') {
@@ -147,7 +148,12 @@ async function judge(batch: Rendered[], stages: Stage[], tools: DeliveryTools, r
     const isHealthy = stages.includes('DefaultDispatch')
       ? service?.healthy
       : service?.traits?.every(({ healthy, pending }) => healthy || pending);
-    reports.set(instance, isHealthy && !why ? { state: 'healthy', service } : { state: 'waiting', why, service });
+    const isApplied = !waiting && STAGES.every((stage) => stages.includes(stage) || !hasStage(stage, rendered, tools));
+    const found = { service, rendered };
+    reports.set(
+      instance,
+      isHealthy && !why ? { state: 'healthy', ...found } : { state: 'waiting', why, isApplied, ...found },
+    );
   }
 }
 
@@ -155,7 +161,8 @@ function objectsOf({ workload, isWorkloadManaged, extras }: Rendered): RenderedO
   return workload && !isWorkloadManaged ? [workload, ...extras] : extras;
 }
 
-function hasTraitIn(stage: Stage, { instance }: Rendered, { definitions }: DeliveryTools): boolean {
+function hasStage(stage: Stage, { instance }: Rendered, { definitions }: DeliveryTools): boolean {
+  if (stage === 'DefaultDispatch') return true;
   return (instance.component.traits ?? []).some(({ type }) => {
     const definition = definitions.traits.get(type);
     return definition && specOf(definition).stage === stage;

@@ -1,105 +1,111 @@
-import { createHash } from 'node:crypto';
 import { timestamp } from 'zeroloop';
-import { rethrowIfLostRace } from '../errors.ts';
-import { type Attempt, afterAttempt, isFinished, type StepStatus } from './progress.ts';
-import type { PlannedStep, StepResult, Workflow } from './step.ts';
+import { settleGroups } from './groups.ts';
+import { deadlineOf, entered, hasBegun, isAtGate, timedOut } from './progress.ts';
+import { obeyRequests, TERMINATED } from './requests.ts';
+import type { WorkflowStatus } from './run.ts';
+import { Statuses } from './statuses.ts';
+import type { PlannedStep, Workflow } from './step.ts';
+import { type Runner, takeTurn } from './turn.ts';
 
-export interface WorkflowStatus {
-  appRevision?: string | undefined;
-  mode: string;
-  status?: string | undefined;
-  message?: string | undefined;
-  suspend: boolean;
-  terminated: boolean;
-  finished: boolean;
-  startTime?: string | undefined;
-  endTime?: string | undefined;
-  steps?: StepStatus[] | undefined;
+export interface Advance {
+  run: WorkflowStatus;
+  /** Steps are ready, but the pass has no time left for them. */
+  isCutShort: boolean;
+  /** When the next step times out, or the next timed wait ends. */
+  dueAt?: Date | undefined;
 }
 
-export interface Runner {
-  /** Tells this run's steps from those of other runs and Applications. */
-  runId: string;
-  now: Date;
-  hasTime(): boolean;
-  run(step: PlannedStep): Promise<StepResult>;
-}
-
-export function newRun({ mode }: Workflow, appRevision: string, now: Date): WorkflowStatus {
-  return {
-    appRevision,
-    mode: `${mode.steps}-${mode.subSteps}`,
-    status: 'executing',
-    suspend: false,
-    terminated: false,
-    finished: false,
-    startTime: timestamp(now),
-  };
-}
-
-/** Tries each step that is ready once, in waves, and gives the run as it then stands. */
-export async function advance(
-  workflow: Workflow,
-  run: WorkflowStatus,
-  runner: Runner,
-): Promise<{ run: WorkflowStatus; isCutShort: boolean }> {
+/** Gives each step that is ready one turn, in waves, and gives the run as it then stands. */
+export async function advance(workflow: Workflow, run: WorkflowStatus, runner: Runner): Promise<Advance> {
   if (run.finished) return { run, isCutShort: false };
-  // The `vela` command sets these two.
-  if (run.terminated) return { run: finish(run, 'terminated', runner.now), isCutShort: false };
-  if (run.suspend) return { run: { ...run, status: 'suspending' }, isCutShort: false };
+  const { now } = runner;
+  const statuses = new Statuses(workflow, run.steps, runner.runId);
+  const isOnHold = obeyRequests(run, statuses, now);
+  /** The steps that have had their turn, and when their gates open. */
+  const tried = new Map<PlannedStep, Date | undefined>();
+  const isOverdue = (step: PlannedStep | undefined): boolean =>
+    step !== undefined && deadlineOf(step, statuses.of(step)) <= +now;
 
-  const statuses = new Map((run.steps ?? []).map((status) => [status.name, status]));
-  const statusOf = ({ name, type }: PlannedStep): StepStatus =>
-    statuses.get(name) ?? { id: stepId(runner.runId, name), name, type };
-  const blockersOf = (step: PlannedStep): string[] =>
-    step.after.filter((name) => statuses.get(name)?.phase !== 'succeeded');
-  const unfinished = (): PlannedStep[] => workflow.steps.filter((step) => !isFinished(statusOf(step)));
-  const tried = new Set<PlannedStep>();
-  const ready = (): PlannedStep[] => unfinished().filter((step) => !tried.has(step) && blockersOf(step).length === 0);
+  function isReady(step: PlannedStep): boolean {
+    const status = statuses.of(step);
+    if (isOnHold || tried.has(step)) return false;
+    if (hasBegun(status)) return !step.subSteps && (status.phase !== 'suspending' || isAtGate(status));
+    return (
+      isReached(step, statuses) && blockersOf(step, statuses).length === 0 && !isOverdue(statuses.named(step.group))
+    );
+  }
 
-  for (let wave = ready(); wave.length > 0 && (tried.size === 0 || runner.hasTime()); wave = ready()) {
-    const attempts = await Promise.all(wave.map(async (step) => ({ step, attempt: await attemptOf(step, runner) })));
-    for (const { step, attempt } of attempts) {
-      if (attempt.state === 'failed') rethrowIfLostRace(attempt.error);
-      tried.add(step);
-      statuses.set(step.name, afterAttempt(statusOf(step), attempt, runner.now));
+  let wave: PlannedStep[];
+  for (;;) {
+    await settle(statuses, runner);
+    wave = statuses.open().filter(isReady);
+    if (wave.length > 0 && (tried.size === 0 || runner.hasTime())) {
+      const turns = wave.map(async (step) => ({ step, ...(await takeTurn(step, statuses, run.terminated, runner)) }));
+      for (const { step, status, until } of await Promise.all(turns)) {
+        tried.set(step, until);
+        statuses.set(step, status);
+      }
+      continue;
     }
+    if (!isOnHold) listPending(statuses, now);
+    // Only now, so that a step which got there in time, or was approved, is not failed by a pass that came late.
+    const overdue = statuses.open().filter((step) => isOverdue(step) && !wave.includes(step));
+    if (overdue.length === 0) break;
+    for (const step of overdue) statuses.set(step, timedOut(statuses.of(step), now));
   }
 
-  const doomed = (): PlannedStep | undefined =>
-    unfinished().find((step) => blockersOf(step).some((name) => isFinished(statuses.get(name) ?? { id: '' })));
-  for (let step = doomed(); step; step = doomed()) {
-    statuses.set(step.name, { ...statusOf(step), phase: 'skipped', reason: undefined, message: undefined });
-  }
-  // In order, the steps not yet reached go unlisted, as KubeVela's tools expect.
-  for (const step of workflow.mode.steps === 'DAG' ? unfinished() : []) {
-    if (blockersOf(step).length === 0) continue;
-    const message = `waiting for ${blockersOf(step).join(', ')}`;
-    statuses.set(step.name, { ...statusOf(step), phase: 'pending', reason: 'Pending', message });
-  }
-
-  const steps = workflow.steps.flatMap(({ name }) => statuses.get(name) ?? []);
-  const next = { ...run, status: 'executing', steps };
-  if (unfinished().length > 0) return { run: next, isCutShort: ready().length > 0 };
-  const hasFailed = steps.some(({ phase }) => phase === 'failed');
-  return { run: finish(next, hasFailed ? 'failed' : 'succeeded', runner.now), isCutShort: false };
-}
-
-function attemptOf(step: PlannedStep, runner: Runner): Promise<Attempt> {
-  return runner.run(step).catch((error: unknown) => ({ state: 'failed', error }));
-}
-
-function finish(run: WorkflowStatus, status: string, now: Date): WorkflowStatus {
+  const open = statuses.open();
+  const next = { ...run, message: run.terminated ? TERMINATED : undefined, steps: statuses.list() };
+  if (open.length === 0) return { run: finish(next, now), isCutShort: false };
+  const suspend =
+    isOnHold || open.map((step) => statuses.of(step)).some((one) => one.phase === 'suspending' && hasBegun(one));
+  const due = Math.min(
+    ...open.flatMap((step) => [deadlineOf(step, statuses.of(step)), +(tried.get(step) ?? Infinity)]),
+  );
   return {
-    ...run,
-    status,
-    finished: true,
-    suspend: false,
-    terminated: status !== 'succeeded',
-    endTime: timestamp(now),
+    run: { ...next, suspend, status: suspend ? 'suspending' : 'executing', endTime: undefined },
+    isCutShort: wave.length > 0,
+    dueAt: Number.isFinite(due) ? new Date(due) : undefined,
   };
 }
 
-function stepId(runId: string, name: string): string {
-  return createHash('sha256').update(`${runId}/${name}`).digest('hex').slice(0, 10);
+/** Outputs are stored before any later step starts, and so before the status says that their step has ended. */
+async function settle(statuses: Statuses, runner: Runner): Promise<void> {
+  settleGroups(statuses, runner.now);
+  const giving = statuses
+    .takeEnded()
+    .filter((step) => [step, ...step.components].some(({ outputs }) => outputs?.length));
+  if (giving.length === 0) return;
+  for (const [step, note] of await runner.publish(giving, statuses)) {
+    const status = statuses.of(step);
+    statuses.set(step, { ...status, message: status.message ? `${status.message}; ${note}` : note });
+  }
+  statuses.takeEnded();
+}
+
+/** Steps that are not reached go unlisted, as KubeVela's tools expect, and their time does not run. */
+function isReached({ group, previous }: PlannedStep, statuses: Statuses): boolean {
+  const parent = statuses.named(group);
+  return (!parent || hasBegun(statuses.of(parent))) && (previous === undefined || statuses.hasEnded(previous));
+}
+
+function blockersOf({ after }: PlannedStep, statuses: Statuses): string[] {
+  return after.filter((name) => !statuses.hasEnded(name));
+}
+
+function listPending(statuses: Statuses, now: Date): void {
+  for (const step of statuses.open()) {
+    const [status, blockers] = [statuses.of(step), blockersOf(step, statuses)];
+    if (hasBegun(status) || !isReached(step, statuses) || blockers.length === 0) continue;
+    const pending = status.phase === 'pending' ? status : entered(status, now, 'pending', 'Pending');
+    statuses.set(step, { ...pending, message: `waiting for ${blockers.join(', ')}` });
+  }
+}
+
+function finish(run: WorkflowStatus, now: Date): WorkflowStatus {
+  const failed = (run.steps ?? []).filter(({ phase }) => phase === 'failed');
+  const isBroken = failed.some(({ reason }) => reason !== 'Terminate');
+  const status = isBroken ? 'failed' : run.terminated || failed.length > 0 ? 'terminated' : 'succeeded';
+  const terminated = status !== 'succeeded';
+  return { ...run, status, message: undefined, finished: true, suspend: false, terminated, endTime: timestamp(now) };
 }

@@ -1,74 +1,67 @@
 import type { Context } from 'zeroloop';
 import { specOf } from '../definitions/index.ts';
-import type { Clusters, Instance, ServiceHealth } from '../model.ts';
-import { type DeliveryTools, openDelivery, type Report } from './delivery.ts';
-import { advance, type WorkflowStatus } from './engine.ts';
-import { deliveredInstances, serviceKey, withReports } from './services.ts';
-import type { PlannedStep, Workflow } from './step.ts';
+import type { App } from '../kinds.ts';
+import type { Instance, ServiceHealth } from '../model.ts';
+import { openCourier } from './courier.ts';
+import { type Advance, advance } from './engine.ts';
+import { review } from './review.ts';
+import { hasSucceeded, type WorkflowStatus } from './run.ts';
+import { openRunner, type WorkflowTools } from './runner.ts';
+import { deliveredInstances, instanceKey, withReports } from './services.ts';
+import { flattened, type PlannedStep, type Workflow } from './step.ts';
+import type { Values } from './values/index.ts';
 
 export interface Progress {
+  /** As last read or written: its status holds `run`. */
+  stored: App;
   run: WorkflowStatus;
   services: ServiceHealth[];
 }
 
-export interface Advanced extends Progress {
-  /** Steps are ready, but the pass has no time left for them. */
-  isCutShort: boolean;
+export interface Advanced extends Advance {
+  services: ServiceHealth[];
   /** Why components that were delivered earlier could not be judged. */
   reviewErrors: unknown[];
 }
-
-/** The share of the deadline after which no further wave starts, so that progress is saved. */
-const WORKING_SHARE = 0.6;
 
 /** Runs the steps that are ready, and judges again what earlier passes delivered. */
 export async function runWorkflow(
   workflow: Workflow,
   before: Progress,
-  tools: DeliveryTools & { clusters: Clusters },
+  tools: WorkflowTools,
   context: Context,
 ): Promise<Advanced> {
   const { app, clusters } = tools;
-  const succeeded = new Set(before.run.steps?.filter(({ phase }) => phase === 'succeeded').map(({ name }) => name));
-  const isDone = ({ name }: PlannedStep): boolean => succeeded.has(name) || before.run.status === 'succeeded';
+  const phases = new Map(flattened(before.run.steps).map(({ name, phase }) => [name, phase]));
+  const steps = flattened(workflow.steps).filter(({ name }) => phases.get(name) !== 'skipped');
+  const isDone = ({ name }: PlannedStep): boolean => phases.get(name) === 'succeeded' || hasSucceeded(before.run);
+  const [done, notDone] = [steps.filter(isDone), steps.filter((step) => !isDone(step))];
 
-  const placed = new Map(workflow.steps.map((step) => [step, step.instances(clusters)]));
+  const placed = new Map(steps.map((step) => [step, step.instances?.(clusters)]));
+  const instancesOf = async (step: PlannedStep): Promise<Instance[]> => (await placed.get(step)) ?? [];
   // A step that cannot be placed says so when its turn comes.
-  const instancesOf = async (steps: PlannedStep[]): Promise<Instance[]> =>
-    (await Promise.all(steps.map(async (step) => (await placed.get(step)?.catch(() => [])) ?? []))).flat();
-  const [earlier, upcoming] = await Promise.all([
-    instancesOf(workflow.steps.filter(isDone)),
-    instancesOf(workflow.steps.filter((step) => !isDone(step))),
-  ]);
+  const allOf = async (some: PlannedStep[]): Promise<Instance[]> =>
+    (await Promise.all(some.map((step) => instancesOf(step).catch(() => [])))).flat();
+  const [earlier, upcoming] = await Promise.all([allOf(done), allOf(notDone)]);
 
-  const delivery = openDelivery(tools, upcoming);
-  const reports = new Map<Instance, Report>();
-  const record = async (instance: Instance, work: Promise<Report>): Promise<Report> => {
-    const report = await work;
-    reports.set(instance, report);
-    return report;
+  let values: Promise<Values> | undefined;
+  const openValues = (): Promise<Values> => {
+    values ??= import('./values/index.ts').then(({ Values }) => new Values(before.stored, before.run, tools, context));
+    return values;
   };
-  const { run, isCutShort } = await advance(workflow, before.run, {
-    runId: `${app.metadata.uid}/${before.run.startTime}`,
-    now: context.now,
-    hasTime: () => +context.deadline - +context.clock() > context.settings.deadlineMs * (1 - WORKING_SHARE),
-    run: async (step) =>
-      step.run({
-        instances: (await placed.get(step)) ?? [],
-        deliver: (instance) => record(instance, delivery.deliver(instance)),
-      }),
-  });
+  const courier = openCourier(tools, upcoming, openValues);
+  const runner = openRunner({ run: before.run, tools, context, courier, instancesOf, openValues });
+  const advanced = await advance(workflow, before.run, runner);
+  const run = { ...advanced.run, contextBackend: (await values)?.backend ?? before.run.contextBackend };
 
   const isHealthManaged = [...tools.definitions.policies.values()].some((policy) => specOf(policy).manageHealthCheck);
   // A later step that delivers to the same place has the last word.
   const superseded = new Set(
-    (run.status === 'succeeded' ? [...reports.keys()] : upcoming).map((one) => serviceKey(app, one)),
+    (hasSucceeded(run) ? [...courier.reports.keys()] : upcoming).map((one) => instanceKey(app, one)),
   );
-  const components = workflow.steps.filter(isDone).flatMap((step) => step.components);
-  const toReview = deliveredInstances(app, before.services, { planned: earlier, components }).filter(
-    (instance) => !isHealthManaged && !isCutShort && !superseded.has(serviceKey(app, instance)),
+  const toReview = deliveredInstances(app, before.services, { planned: earlier, steps: done }).filter(
+    (instance) => !isHealthManaged && !advanced.isCutShort && !superseded.has(instanceKey(app, instance)),
   );
-  const reviews = await Promise.all(toReview.map((instance) => record(instance, delivery.review(instance))));
-  const reviewErrors = reviews.flatMap((report) => (report.state === 'failed' ? [report.error] : []));
-  return { run, services: withReports(app, before.services, reports), isCutShort, reviewErrors };
+  const reviewErrors = await review(toReview, courier, openValues);
+  return { ...advanced, run, services: withReports(app, before.services, courier.reports), reviewErrors };
 }

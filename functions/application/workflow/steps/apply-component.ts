@@ -1,7 +1,9 @@
 import * as z from 'zod/mini';
 import { ApplicationError, LOCAL } from '../../model.ts';
 import { parseProperties } from '../../properties.ts';
-import type { StepAction, StepResult, StepType } from '../step.ts';
+import type { Fields, StepAction, StepResult, StepType } from '../step.ts';
+import { inComponent } from '../values/declared.ts';
+import { liveFields } from '../values/live.ts';
 
 const Properties = z.object({
   component: z.string(),
@@ -10,21 +12,28 @@ const Properties = z.object({
 });
 
 export const applyComponent: StepType = {
-  plan(properties, path, { app }): StepAction {
-    const { component: name, cluster = '', namespace } = parseProperties(Properties, properties, path);
+  fills: 'component',
+
+  plan({ properties, inputs, path }, { app }): StepAction {
+    const { component: name, cluster = '', namespace = '' } = parseProperties(Properties, properties, path);
     const component = app.spec.components.find((candidate) => candidate.name === name);
     if (!component) throw new ApplicationError(`${path}.properties.component: there is no component "${name}"`);
+    for (const input of inputs) inComponent(input, component);
     return {
       components: [component],
       instances: async () => [
         { component, cluster: cluster || LOCAL, namespace: namespace || undefined, clusterLabel: cluster },
       ],
-      async run({ instances, deliver }): Promise<StepResult> {
-        for (const result of await Promise.all(instances.map(deliver))) {
-          if (result.state === 'failed') throw result.error;
-          if (result.state === 'waiting') return { state: 'waiting', message: result.why ?? 'wait healthy' };
-        }
-        return { state: 'succeeded' };
+      async run({ instances, deliver, clusters }): Promise<StepResult> {
+        const [result] = await Promise.all(instances.map(deliver));
+        if (result?.state === 'failed') throw result.error;
+        if (result?.state !== 'healthy') return { state: 'waiting', message: result?.why ?? 'wait healthy' };
+        const fields = async (): Promise<Fields> => {
+          const live = await liveFields(result.rendered, clusters);
+          const parameter = { value: result.rendered.instance.component, cluster, namespace };
+          return { ...live, apply: { $returns: live }, parameter };
+        };
+        return { state: 'succeeded', fields };
       },
     };
   },

@@ -1,0 +1,79 @@
+// What the engine needs from the outside world, for one pass.
+import type { Context } from 'zeroloop';
+import type { Clusters, Instance } from '../model.ts';
+import type { Courier } from './courier.ts';
+import type { DeliveryTools } from './delivery.ts';
+import { enteredAt } from './progress.ts';
+import { runIdOf, type WorkflowStatus } from './run.ts';
+import type { Statuses } from './statuses.ts';
+import type { Fields, PlannedStep, StepResult } from './step.ts';
+import type { Runner } from './turn.ts';
+import type { Values } from './values/index.ts';
+
+export type WorkflowTools = DeliveryTools & { clusters: Clusters };
+
+interface Scene {
+  run: WorkflowStatus;
+  tools: WorkflowTools;
+  context: Context;
+  courier: Courier;
+  instancesOf(step: PlannedStep): Promise<Instance[]>;
+  openValues(): Promise<Values>;
+}
+
+/** The share of the deadline after which no further wave starts, so that progress is saved. */
+const WORKING_SHARE = 0.6;
+
+export function openRunner({ run, tools, context, courier, instancesOf, openValues }: Scene): Runner {
+  const { app, clusters, dispatcher } = tools;
+  const exposed = new Map<PlannedStep, Fields>();
+  const isFilled = ({ inputs }: PlannedStep): boolean => inputs.some(({ into }) => into);
+  const propertiesOf = async (step: PlannedStep, statuses: Statuses): Promise<Fields> =>
+    isFilled(step) ? (await openValues()).propertiesOf(step, statuses) : step.properties;
+
+  async function attempt(step: PlannedStep, statuses: Statuses): Promise<StepResult> {
+    const result = (await step.run?.({
+      app,
+      clusters,
+      dispatcher,
+      properties: await propertiesOf(step, statuses),
+      instances: await instancesOf(step),
+      deliver: courier.deliver,
+      share: async (rendered) => (await openValues()).share(rendered),
+      evaluate: async (...query) => (await openValues()).evaluate(...query),
+    })) ?? { state: 'succeeded' };
+    if (result.state === 'succeeded' && step.outputs.length > 0) exposed.set(step, (await result.fields?.()) ?? {});
+    return result;
+  }
+
+  return {
+    runId: runIdOf(app, run),
+    now: context.now,
+    hasTime: () => +context.deadline - +context.clock() > context.settings.deadlineMs * (1 - WORKING_SHARE),
+    holds: async (step, statuses) => (await openValues()).holds(step, statuses),
+
+    async gate(step, status, statuses): ReturnType<Runner['gate']> {
+      const { message = '', durationMs } = step.gate?.(await propertiesOf(step, statuses)) ?? {};
+      if (durationMs === undefined) return { message };
+      // KubeVela's controller moves `lastExecuteTime` on every pass, and keeps the end in the ConfigMap.
+      const noted = run.contextBackend && (await (await openValues()).store()).resumeTimeOf(status.id);
+      return { message, until: noted ?? new Date(+enteredAt(status) + durationMs) };
+    },
+
+    async run(step, statuses): Promise<StepResult> {
+      if (!isFilled(step)) return attempt(step, statuses);
+      const values = await openValues();
+      const result = await attempt(step, statuses).catch((error: unknown) => {
+        throw values.maskError(error);
+      });
+      return result.state === 'waiting' ? { ...result, message: values.mask(result.message) } : result;
+    },
+
+    async publish(steps, statuses): Promise<Map<PlannedStep, string>> {
+      const values = await openValues();
+      const notes = await Promise.all(steps.map((step) => values.publish(step, statuses, exposed.get(step))));
+      await values.save();
+      return new Map(steps.flatMap((step, at) => (notes[at] ? [[step, notes[at]]] : [])));
+    },
+  };
+}

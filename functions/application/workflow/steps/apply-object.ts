@@ -1,0 +1,22 @@
+import * as z from 'zod/mini';
+import { returned, writeObject } from '../objects.ts';
+import { propertiesReader } from '../properties.ts';
+import type { StepAction, StepResult, StepType } from '../step.ts';
+
+export const applyObject: StepType = {
+  fills: 'properties',
+  unsupported: ({ patch }, path) => (patch ? [{ path: `${path}.properties.patch`, what: 'patching an object' }] : []),
+
+  plan(step): StepAction {
+    const text = z.string().check(z.minLength(1));
+    const value = z.looseObject({ apiVersion: text, kind: text, metadata: z.looseObject({ name: text }) });
+    const read = propertiesReader(z.object({ value, cluster: z.optional(z.string()) }), step);
+    return {
+      async run(tools): Promise<StepResult> {
+        const { value, cluster } = read(tools.properties);
+        const live = await writeObject(value, cluster, `${step.path}.properties.value`, tools);
+        return { state: 'succeeded', fields: () => ({ apply: returned({ value: live }) }) };
+      },
+    };
+  },
+};

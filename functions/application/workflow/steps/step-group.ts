@@ -1,0 +1,4 @@
+import type { StepType } from '../step.ts';
+
+/** It does nothing itself: the engine runs its sub-steps, and they give it its state. */
+export const stepGroup: StepType = { hasSubSteps: true, plan: () => ({}) };

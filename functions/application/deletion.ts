@@ -1,21 +1,29 @@
 import { type Context, done, isRecord, type KubeObject, type Outcome, stalled, wakeAt } from 'zeroloop';
+import { openClusters } from './clusters/index.ts';
 import { describe, rethrowIfLostRace } from './errors.ts';
-import { ResourceTracker } from './kinds.ts';
-import { holdsDeletion } from './policies/index.ts';
-import { conditionOf, notMet, saveStatus } from './status.ts';
-import { collectAll } from './tracking/index.ts';
+import type { Policy } from './kinds.ts';
+import { ApplicationError } from './model.ts';
+import { parseProtections, policiesOf } from './policies/index.ts';
+import { firstOfEach, type Governance, isNeverDeleted, type Treatment } from './policies/treatment.ts';
+import { conditionOf, notMet, saveStatus, statusOf } from './status.ts';
+import { collectAll, listTrackers, ORPHAN_FINALIZER } from './tracking/index.ts';
+import { recordsIn, specInRevision } from './tracking/past.ts';
 
-const ORPHAN_FINALIZER = 'app.oam.dev/orphan-resource';
+const PUBLISH_VERSION = 'app.oam.dev/publishVersion';
 const FIRST_RETRY_MS = 3000;
 
-/** Needs only the trackers, so a refused or malformed Application can be deleted too. */
+/** Needs only the trackers and the policies that protect objects, so a refused or malformed Application can be deleted too. */
 export async function cleanUp(app: KubeObject, context: Context): Promise<Outcome> {
-  const hold = await reasonToHold(app, context);
-  if (hold) return stalled(await report(app, hold, 'Unsupported', context), 'Unsupported');
-
   let problem: { message: string; reason: string };
   try {
-    const leftover = await collectAll(app, context);
+    const { own } = await listTrackers(app, context);
+    const { policies, mistake } = await protectionsOf(app, context);
+    const isAtRisk = own.some(({ entries }) => entries.size > 0) && !app.metadata.finalizers?.includes(ORPHAN_FINALIZER);
+    if (mistake && isAtRisk) {
+      const hold = `deletion is held, as a policy that may protect objects cannot be read: ${mistake}. Removing this Application's finalizer instead keeps all its objects`;
+      return stalled(await report(app, hold, 'ReconcileError', context), 'FailedParse');
+    }
+    const leftover = await collectAll({ app, context, clusters: openClusters(context), policies }, own);
     if (!leftover) return done();
     problem = { message: leftover, reason: 'Deleting' };
   } catch (error) {
@@ -26,13 +34,35 @@ export async function cleanUp(app: KubeObject, context: Context): Promise<Outcom
   return wakeAt(context.retryAt(new Date(app.metadata.deletionTimestamp ?? context.now), FIRST_RETRY_MS), message);
 }
 
-async function reasonToHold({ metadata, spec }: KubeObject, { api }: Context): Promise<string | undefined> {
-  const policies = isRecord(spec) && Array.isArray(spec.policies) ? spec.policies : [];
-  const at = policies.findIndex((policy) => isRecord(policy) && holdsDeletion(String(policy.type)));
-  if (at < 0 || metadata.finalizers?.includes(ORPHAN_FINALIZER)) return undefined;
-  const labels = { 'app.oam.dev/name': metadata.name, 'app.oam.dev/namespace': metadata.namespace ?? '' };
-  if ((await api.list(ResourceTracker, { labels })).length === 0) return undefined;
-  return `deletion is held, as spec.policies[${at}].type: ${policies[at].type} is not supported and may protect objects. Remove the policy to delete them all, or this Application's finalizer to keep them all`;
+/** Those of the spec as it stands, and of the published one: either can spare an object. */
+async function protectionsOf(
+  app: KubeObject,
+  context: Context,
+): Promise<{ policies: Governance; mistake: string | undefined }> {
+  const published = app.metadata.annotations?.[PUBLISH_VERSION] ? statusOf(app).latestRevision?.name : undefined;
+  const specs = new Map([
+    ['mend or remove it', app.spec],
+    [
+      `it is in the published revision ${published}, so remove the annotation ${PUBLISH_VERSION}`,
+      await specInRevision({ app, context }, published),
+    ],
+  ]);
+  const all: Governance[] = [];
+  let mistake: string | undefined;
+  for (const [mend, spec] of specs) {
+    const policies = recordsIn(isRecord(spec) && spec.policies) as Policy[];
+    try {
+      all.push(parseProtections(policiesOf({ spec: { components: [], policies } })));
+    } catch (error) {
+      if (!(error instanceof ApplicationError)) throw error;
+      mistake ??= `${error.message}; ${mend}`;
+    }
+  }
+  const treat: Governance['treat'] = (subject): Treatment => {
+    const each = all.map((one) => one.treat(subject));
+    return { isOrphaned: each.some(isNeverDeleted), isReadOnly: each.some(({ isReadOnly }) => isReadOnly) };
+  };
+  return { policies: { treat, collection: firstOfEach(all.map(({ collection }) => collection)) }, mistake };
 }
 
 /** Gives the message as stored. */

@@ -3,17 +3,21 @@ import { ApplicationError } from './model.ts';
 
 /** The `properties` of a built-in policy or step at `path`, or an error that names the field. */
 export function parseProperties<T>(schema: z.ZodMiniType<T>, properties: unknown, path: string): T {
-  const result = z.safeParse(schema, properties ?? {});
+  const result = z.safeParse(schema, properties ?? {}, { error: complaintOf });
   if (result.success) return result.data;
   const problems = result.error.issues.map((issue) => {
     const field = issue.path.map((part) => (typeof part === 'number' ? `[${part}]` : `.${String(part)}`)).join('');
-    return `${path}.properties${field}: ${complaintOf(issue)}`;
+    return `${path}.properties${field}: ${issue.message}`;
   });
   throw new ApplicationError(problems.join('; '));
 }
 
-function complaintOf(issue: z.core.$ZodIssue): string {
-  if (issue.code === 'unrecognized_keys') return `unknown field ${issue.keys.join(', ')}`;
+function complaintOf(issue: z.core.$ZodRawIssue): string {
+  if (issue.code === 'unrecognized_keys') {
+    const known = Object.keys((issue.inst as z.core.$ZodObject | undefined)?._zod.def.shape ?? {});
+    return `unknown field ${issue.keys.join(', ')}${known.length > 0 ? ` (known: ${known.join(', ')})` : ''}`;
+  }
+  if (issue.code === 'invalid_value') return `must be one of ${issue.values.filter((value) => value !== '').join(', ')}`;
   if (issue.code === 'invalid_type') return `expected ${issue.expected === 'record' ? 'object' : issue.expected}`;
   if (issue.code === 'too_small') return `must be at least ${issue.minimum}`;
   return 'is not valid';

@@ -5,17 +5,18 @@ import { isFoundation } from '../tracking/claims.ts';
 import type { Entry } from '../tracking/tracker.ts';
 import {
   type Change,
-  checkOwner,
   commit,
   type DispatchScene,
   explain,
-  planDispatch,
   send,
   untilSteady,
   type Wanted,
 } from './changes.ts';
+import { recordOf } from './entries.ts';
 import { noteJobRuns } from './expiring-jobs.ts';
 import { countRepairs, isPaused } from './pacing.ts';
+import { planDispatch } from './plans.ts';
+import { checkOwner } from './standing.ts';
 
 const CRD = 'CustomResourceDefinition';
 const DISCOVERY_WAITS_MS = [50, 100, 200, 400, 800, 1600];
@@ -48,17 +49,18 @@ export async function applyGroups(scene: DispatchScene, groups: Group[]): Promis
       untilSteady(scene, entry, async () => {
         await settleNamespace(scene, entry);
         const change = await planDispatch(scene, entry);
-        if (change) await send(scene, change, { dryRun: true });
+        if (change && !change.replaces) await send(scene, change, { dryRun: true });
         planned.set(entry, change);
       }),
     );
     const entries = all().filter((entry) => planned.has(entry));
     // A waiting step and a policy dispatch on every pass, so writing the same manifest again is a repair too.
-    const repeats = new Set(entries.filter((entry) => planned.get(entry) && isOnRecord(scene, entry)));
+    const repeats = new Set(entries.filter((entry) => isRepeat(scene, planned.get(entry))));
     const changes = entries
       .filter((entry) => !(repeats.has(entry) && isPaused(scene, entry)))
       .flatMap((entry) => planned.get(entry) ?? []);
-    for (const [entry, error] of await commit(scene, entries, changes, planDispatch)) failures.set(entry, error);
+    const records = entries.map((entry) => recordOf(scene, entry));
+    for (const [entry, error] of await commit(scene, records, changes, planDispatch)) failures.set(entry, error);
     blame();
     const repaired = changes.map(({ entry }) => entry).filter((entry) => repeats.has(entry) && !failures.has(entry));
     await countRepairs(scene, repaired);
@@ -68,7 +70,7 @@ export async function applyGroups(scene: DispatchScene, groups: Group[]): Promis
 
   // The others cannot be dry-run before these exist, but they can be checked for a stranger.
   if (all().some(isFoundation)) {
-    await attempt(all(), (entry) => checkOwner(scene.app, entry, scene.clusters.live(entry)));
+    await attempt(all(), (entry) => checkOwner(scene, entry, 'update'));
     const changes = await applyWave(isFoundation);
     await attempt(all(), (entry) => awaitKind(scene, entry, changes));
   }
@@ -77,8 +79,11 @@ export async function applyGroups(scene: DispatchScene, groups: Group[]): Promis
   return applied;
 }
 
-function isOnRecord({ trackers }: DispatchScene, entry: Wanted): boolean {
-  return isSameJson(trackers.entryOf(entry)?.raw, entry.raw);
+/** With no manifest on record, only a create is known to repeat. */
+function isRepeat({ trackers }: DispatchScene, change: Change | undefined): boolean {
+  const known = change && trackers.entryOf(change.entry);
+  if (!known) return false;
+  return known.raw ? isSameJson(known.raw, change.entry.raw) : !change.live && !change.replaces;
 }
 
 /** Of two manifests for one object the later counts, as if they had been applied in turn. */

@@ -15,19 +15,23 @@ export function isExpiringJob({ apiVersion, kind, raw }: Entry): boolean {
 
 /** `undefined` for one that has yet to be created, and for any other object. */
 export function jobRunOf(trackers: Trackers, entry: Entry | undefined): JobRun | undefined {
-  const note = entry && isExpiringJob(entry) ? trackers.noteOf(keyOf(entry)) : undefined;
+  const key = entry && keyOf(trackers, entry);
+  const note = key && trackers.noteOf(key);
   return note === 'created' || note === 'failed' ? note : undefined;
 }
 
 /** For entries that have been applied. */
-export async function noteJobRuns({ clusters, trackers }: DispatchScene, entries: Entry[]): Promise<void> {
-  const notes: Record<string, JobRun> = {};
-  for (const entry of entries.filter(isExpiringJob)) {
+export async function noteJobRuns({ clusters, trackers, policies }: DispatchScene, entries: Entry[]): Promise<void> {
+  const notes: Record<string, string> = {};
+  for (const entry of entries) {
+    const key = keyOf(trackers, entry);
+    if (!key || (entry.raw && policies.treat(entry.raw).isReadOnly)) continue;
     const known = jobRunOf(trackers, entry);
     const live = await clusters.live(entry);
     // An earlier Job of that name is still in the way.
     if (live?.metadata.deletionTimestamp && !known) continue;
-    notes[keyOf(entry)] = live ? runOf(live) : (known ?? 'created');
+    notes[key] = live ? runOf(live) : (known ?? 'created');
+    if (entry.raw && !trackers.entryOf(entry)?.raw) notes[pointerOf(entry)] = key;
   }
   await trackers.note(notes);
 }
@@ -37,6 +41,13 @@ function runOf({ status }: KubeObject): JobRun {
   return conditions.some((one) => one.type === 'Failed' && one.status === 'True') ? 'failed' : 'created';
 }
 
-function keyOf(entry: Entry): string {
-  return `zeroloop.dev/job-${hashOf({ id: identityOf(entry), spec: entry.raw?.spec })}`;
+/** Of its note. A record with no manifest has no spec to hash, so another note points to that one. */
+function keyOf(trackers: Trackers, entry: Entry): string | undefined {
+  if (!entry.raw) return entry.kind === 'Job' ? trackers.notes[pointerOf(entry)] : undefined;
+  if (!isExpiringJob(entry)) return undefined;
+  return `zeroloop.dev/job-${hashOf({ id: identityOf(entry), spec: entry.raw.spec })}`;
+}
+
+function pointerOf(entry: Entry): string {
+  return `zeroloop.dev/job-note-${hashOf({ id: identityOf(entry) })}`;
 }

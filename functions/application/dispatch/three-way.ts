@@ -16,11 +16,10 @@ export function threeWayPatch(
   original: Fields | undefined,
   desired: Fields & { apiVersion: string; kind: string },
   live: Fields,
+  adjust: (merged: Fields) => Fields = (merged) => merged,
 ): Fields | undefined {
-  return difference(
-    live,
-    mergeFields(original ?? {}, desired, live, isBuiltIn(desired.apiVersion) ? desired.kind : undefined),
-  );
+  const path = isBuiltIn(desired.apiVersion) ? desired.kind : undefined;
+  return difference(live, adjust(mergeFields(original ?? {}, desired, live, path)));
 }
 
 function merge(original: unknown, desired: unknown, live: unknown, path: Path): unknown {

@@ -28,6 +28,7 @@ export const override: PolicyType = {
     const patches = (components ?? []).map((patch, at) => ({ patch, path: `${path}.properties.components[${at}]` }));
     return {
       uses: patches.flatMap(({ patch, path }) => typesIn(patch, path)),
+      adds: patches.flatMap(({ patch: { name, type } }) => (name && type ? [name] : [])),
       reshape: (base) =>
         patches
           .reduce((all, { patch, path }) => applyPatch(all, patch, path), base)

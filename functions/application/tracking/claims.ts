@@ -3,9 +3,9 @@ import { groupOf, type KubeObject } from 'zeroloop';
 import { clusterOf, type StoredRef } from '../clusters/refs.ts';
 import { UnknownCluster } from '../clusters/registry.ts';
 import { Application, ResourceTracker } from '../kinds.ts';
+import type { Scene } from './finding.ts';
 import { APP_NAME, APP_NAMESPACE, keyOf, ownerOf } from './ownership.ts';
-import type { Scene } from './removal.ts';
-import { type Entry, readTracker } from './tracker.ts';
+import { type Entry, isTerminating, readTracker } from './tracker.ts';
 
 /** A Namespace or a CRD: other objects cannot exist without it. */
 export function isFoundation({ apiVersion, kind }: StoredRef): boolean {
@@ -19,6 +19,11 @@ export function holds(holder: StoredRef, holderSpec: unknown, other: StoredRef):
   const group = holder.name.slice(holder.name.indexOf('.') + 1);
   const defined = (holderSpec as { names?: { kind?: string } } | undefined)?.names?.kind;
   return groupOf(other.apiVersion) === group && other.kind === (defined ?? other.kind);
+}
+
+/** Whether deleting it would take one of `others` with it. */
+export function holdsAny(entry: Entry, others: Entry[]): boolean {
+  return others.some((other) => holds(entry, entry.raw?.spec, other) && clusterOf(other) === clusterOf(entry));
 }
 
 /** Whether they would be one object, were they in one cluster. */
@@ -47,16 +52,21 @@ export async function sharesCluster(
   return false;
 }
 
-/** The other Applications that have a tracker, and their objects. */
-export async function otherApplicationsObjects({ app, context }: Scene): Promise<StoredRef[]> {
-  const refs: StoredRef[] = [];
+/** The other Applications that have a tracker, and their objects. Those that are `leaving` may be gone already. */
+export async function otherApplicationsObjects({
+  app,
+  context,
+}: Scene): Promise<Record<'wanted' | 'leaving', StoredRef[]>> {
+  const wanted: StoredRef[] = [];
+  const leaving: StoredRef[] = [];
   for await (const object of context.api.each(ResourceTracker)) {
     if (ownerOf(object) === keyOf(app)) continue;
     const { [APP_NAME]: name, [APP_NAMESPACE]: namespace } = object.metadata.labels ?? {};
-    if (name) refs.push({ apiVersion: Application.apiVersion, kind: Application.kind, namespace, name });
-    for (const { raw: _, deleted, ...ref } of (await readTracker(object)).entries.values()) {
-      if (!deleted) refs.push(ref);
+    if (name) wanted.push({ apiVersion: Application.apiVersion, kind: Application.kind, namespace, name });
+    const tracker = await readTracker(object);
+    for (const { raw: _, deleted, ...ref } of tracker.entries.values()) {
+      if (!deleted) (isTerminating(tracker) ? leaving : wanted).push(ref);
     }
   }
-  return refs;
+  return { wanted, leaving };
 }

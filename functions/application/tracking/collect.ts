@@ -1,46 +1,70 @@
-import type { Context, KubeObject } from 'zeroloop';
-import { openClusters } from '../clusters/index.ts';
-import { clusterOf } from '../clusters/refs.ts';
+import { identityOf } from '../clusters/refs.ts';
 import { Application, ResourceTracker } from '../kinds.ts';
-import { holds } from './claims.ts';
+import { isNeverDeleted, outlivesVersion } from '../policies/treatment.ts';
+import { holdsAny } from './claims.ts';
+import { find, type Scene, treatmentOf } from './finding.ts';
 import { isLeased } from './leases.ts';
 import { fence } from './ownership.ts';
-import { removeObjects, type Scene } from './removal.ts';
+import { knownComponents } from './past.ts';
+import { type Dependents, removeObjects } from './removal.ts';
 import { deleteRevisions } from './revisions.ts';
+import { hasPartIn } from './sharing.ts';
 import { type Entry, isTerminating, readTracker, removeTracker, type Tracker } from './tracker.ts';
-import { listTrackers, type Trackers } from './trackers.ts';
+import type { Trackers } from './trackers.ts';
 
 export const ORPHAN_FINALIZER = 'app.oam.dev/orphan-resource';
 
 /**
- * Removes what only earlier generations had. Call it only once this generation's run has succeeded.
- * Says what it still waits for, if anything.
+ * Removes what only earlier generations had, and says what it still waits for, if anything. Unless this generation's run
+ * has succeeded, `mayBeWanted` must name all that it might yet have applied.
  */
-export async function collect(scene: Scene & { trackers: Trackers }): Promise<string | undefined> {
-  const { trackers } = scene;
+export async function collect(
+  scene: Scene & { trackers: Trackers },
+  mayBeWanted: (entry: Entry) => boolean = () => false,
+): Promise<string | undefined> {
+  const { trackers, policies } = scene;
   if (!trackers.hasCurrent || trackers.history.length === 0) return undefined;
-  const condemned = await condemn(scene, trackers.history);
-
+  // These are never condemned: each goes only as it was read, when it has nothing left to keep.
+  const earlier = policies.collection.keepsLegacy ? trackers.history.filter((one) => !isTerminating(one)) : [];
+  const condemned = await condemn(
+    scene,
+    trackers.history.filter((tracker) => !earlier.includes(tracker)),
+  );
   const kept = trackers.entries();
-  const dropped = [...entriesOf(condemned)].filter(([id]) => !kept.has(id)).map(([, entry]) => entry);
-  const inUse = [...kept.values()].filter(({ deleted }) => !deleted);
-  const needed = new Set(dropped.filter((entry) => holdsAny(entry, inUse)));
-  await trackers.record([...needed].map((entry) => ({ ...entry, raw: undefined, deleted: undefined })));
-  const unwanted = dropped.filter((entry) => !needed.has(entry));
-  return finish(scene, condemned, await removeObjects(scene, unwanted, inUse));
+  const legacy = earlier.length > 0 ? await (await import('./legacy.ts')).stillHolding(scene, earlier, kept) : [];
+  const spent = earlier.filter((tracker) => !legacy.includes(tracker));
+  if (spent.length > 0) await fence(scene.context.api, scene.app);
+
+  const listed = new Map([...entriesOf(legacy), ...kept]);
+  const absent = [...entriesOf(condemned)].filter(([id]) => !listed.has(id)).map(([, entry]) => entry);
+  const pending = absent.filter(mayBeWanted);
+  const dropped = absent.filter((entry) => !pending.includes(entry));
+  const lasting = await lastingAmong(scene, dropped);
+  const inUse = [...listed.values(), ...pending, ...lasting.values()].filter(({ deleted }) => !deleted);
+  const needed = dropped.filter((entry) => !lasting.has(entry) && holdsAny(entry, inUse));
+  const carried = needed.map((entry) => ({ ...entry, raw: undefined, deleted: undefined, isLasting: undefined }));
+  await trackers.record([...lasting.values(), ...carried]);
+
+  const unwanted = dropped.filter((entry) => !lasting.has(entry) && !needed.includes(entry));
+  const order = unwanted.length > 0 ? await orderOf(scene, condemned) : undefined;
+  const remaining = await removeObjects(scene, unwanted, [...inUse, ...carried], order);
+  const done = condemned.filter(({ entries }) => !pending.some((entry) => entries.has(identityOf(entry))));
+  return finish(scene, [...done, ...spent], remaining);
 }
 
 /** For a deleted Application: removes its objects, trackers and revisions. Says what it still waits for, if anything. */
-export async function collectAll(app: KubeObject, context: Context): Promise<string | undefined> {
+export async function collectAll(scene: Scene, own: Tracker[]): Promise<string | undefined> {
+  const { app, context } = scene;
   const { api } = context;
-  const scene = { app, context, clusters: openClusters(context) };
   const isOrphaning = app.metadata.finalizers?.includes(ORPHAN_FINALIZER);
-  const condemned = await condemn(scene, (await listTrackers(app, context)).own);
+  const condemned = await condemn(scene, own);
   const entries = [...entriesOf(condemned).values()];
   if (isOrphaning) for (const entry of entries) entry.skipGC = true;
+  // One cluster may have two names, and only one of its entries may spare an object.
   const released = entries.filter(({ skipGC }) => skipGC);
 
-  const waiting = await finish(scene, condemned, await removeObjects(scene, entries, released));
+  const remaining = await removeObjects(scene, entries, released, await orderOf(scene, condemned));
+  const waiting = await finish(scene, condemned, remaining);
   if (waiting) return waiting;
   await deleteRevisions(app, context);
   const latest = isOrphaning ? await api.get(Application.unchecked, app.metadata) : undefined;
@@ -79,9 +103,23 @@ function entriesOf(trackers: Tracker[]): Map<string, Entry> {
   return all;
 }
 
-/** Whether deleting it would take one of `others` with it. */
-function holdsAny(entry: Entry, others: Entry[]): boolean {
-  return others.some((other) => holds(entry, entry.raw?.spec, other) && clusterOf(other) === clusterOf(entry));
+/** A rule that came with the edit that dropped an object, or after it, still counts. Gives what to record for each. */
+async function lastingAmong(scene: Scene, dropped: Entry[]): Promise<Map<Entry, Entry>> {
+  const lasting = new Map<Entry, Entry>();
+  for (const entry of dropped) {
+    if (entry.deleted || entry.isReadOnly || (entry.raw && !outlivesVersion(scene.policies.treat(entry.raw)))) continue;
+    const found = await find(scene, entry);
+    if (!found || found.live.metadata.deletionTimestamp || !hasPartIn(scene.app, found.live)) continue;
+    const treatment = treatmentOf(scene, found);
+    if (!outlivesVersion(treatment) || treatment.isReadOnly) continue;
+    lasting.set(entry, { ...entry, isLasting: true, skipGC: entry.skipGC || isNeverDeleted(treatment) || undefined });
+  }
+  return lasting;
+}
+
+async function orderOf(scene: Scene, trackers: Tracker[]): Promise<Dependents | undefined> {
+  if (!scene.policies.collection.isOrdered) return undefined;
+  return (await import('./order.ts')).dependentsAmong(await knownComponents(scene, trackers));
 }
 
 async function finish(scene: Scene, trackers: Tracker[], remaining: Map<Entry, string>): Promise<string | undefined> {
@@ -90,6 +128,8 @@ async function finish(scene: Scene, trackers: Tracker[], remaining: Map<Entry, s
   if (remaining.size > 0) return [...remaining.values()].sort()[0];
   // As of before the objects were read: a lease that has run out since may have covered a create that we missed.
   const leased = trackers.filter((tracker) => isLeased(tracker, now));
-  for (const tracker of trackers) if (!leased.includes(tracker)) await removeTracker(api, tracker);
+  // What such a pass creates may be listed in the root tracker.
+  const mustStay = (tracker: Tracker): boolean => leased.includes(tracker) || (tracker.type === 'root' && leased.length > 0);
+  for (const tracker of trackers) if (!mustStay(tracker)) await removeTracker(api, tracker);
   return leased[0] && `waiting for a pass that may still create objects of ${leased[0].object.metadata.name}`;
 }

@@ -4,8 +4,8 @@ import { ORPHAN_FINALIZER } from './collect.ts';
 import { ownerLabelsOf } from './ownership.ts';
 import { TRACKER_FINALIZER } from './tracker.ts';
 
-export { collect, collectAll } from './collect.ts';
-export { ownTrackers, Trackers } from './trackers.ts';
+export { collect, collectAll, ORPHAN_FINALIZER } from './collect.ts';
+export { listTrackers, ownTrackers, Trackers } from './trackers.ts';
 
 export const trackingPermissions: NonNullable<FunctionDefinition['permissions']> = [
   { kind: ResourceTracker, verbs: ['get', 'list', 'create', 'patch', 'delete'] },

@@ -3,9 +3,13 @@ import type { Api, KubeObject } from 'zeroloop';
 import { identityOf, type StoredRef } from '../clusters/refs.ts';
 import { ResourceTracker } from '../kinds.ts';
 import type { AppliedResource, Manifest } from '../model.ts';
+import { hashOf } from '../rendering/hash.ts';
 import { packIfLarge, unpack } from './compression.ts';
 
 export const TRACKER_FINALIZER = 'resourcetracker.core.oam.dev/finalizer';
+export const APP_UID = 'app.oam.dev/uid';
+/** Lists the read-only entries, for which KubeVela's format has no field. */
+const READ_ONLY = 'zeroloop.dev/read-only';
 
 export interface Entry extends StoredRef {
   creator?: AppliedResource['creator'];
@@ -16,6 +20,10 @@ export interface Entry extends StoredRef {
   deleted?: boolean | undefined;
   /** It is released, never deleted. */
   skipGC?: boolean | undefined;
+  /** It is not even released. */
+  isReadOnly?: boolean | undefined;
+  /** Its place is the root tracker, which outlives every version. */
+  isLasting?: boolean | undefined;
 }
 
 export interface Tracker {
@@ -28,7 +36,13 @@ export interface Tracker {
 
 export async function readTracker(object: KubeObject): Promise<Tracker> {
   const spec = (object.spec ?? {}) as { type?: string; applicationGeneration?: number; managedResources?: Entry[] };
-  const entries = (await unpack<Entry[] | null>(object)) ?? spec.managedResources ?? [];
+  const stored = (await unpack<Entry[] | null>(object)) ?? spec.managedResources ?? [];
+  const readOnly = object.metadata.annotations?.[READ_ONLY]?.split(',');
+  const entries = stored.map((entry) => ({
+    ...entry,
+    isReadOnly: readOnly?.includes(markOf(entry)) || undefined,
+    isLasting: spec.type === 'root' || undefined,
+  }));
   return {
     object,
     type: spec.type,
@@ -41,8 +55,24 @@ export function isTerminating({ object }: Tracker): boolean {
   return object.metadata.deletionTimestamp !== undefined;
 }
 
+/** With `skipGC` and no manifest, KubeVela's controller too would neither delete nor repair it. */
+export function asReadOnly(entry: Entry): Entry {
+  return { ...entry, raw: undefined, skipGC: true, isReadOnly: true };
+}
+
+/** The annotations of a merge patch that stores these entries. */
+export function readOnlyNote(entries: Entry[]): Record<string, string | null> {
+  const marks = entries.filter(({ isReadOnly }) => isReadOnly).map(markOf);
+  return { [READ_ONLY]: marks.join(',') || null };
+}
+
+function markOf(entry: Entry): string {
+  return hashOf({ id: identityOf(entry) });
+}
+
 /** The `spec` of a merge patch that stores these entries. */
-export async function specHolding(entries: Entry[]): Promise<object> {
+export async function specHolding(all: Entry[]): Promise<object> {
+  const entries = all.map(({ isReadOnly: _, isLasting: __, ...stored }) => stored);
   const compression = await packIfLarge(entries);
   return compression ? { compression, managedResources: null } : { compression: null, managedResources: entries };
 }

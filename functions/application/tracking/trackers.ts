@@ -1,32 +1,16 @@
-import { ApiError, type Context, groupOf, isSameJson, type KubeObject, StartAgain } from 'zeroloop';
-import { clusterOf, identityOf, type StoredRef } from '../clusters/refs.ts';
+import type { Context, KubeObject } from 'zeroloop';
+import { identityOf, type StoredRef } from '../clusters/refs.ts';
 import { ResourceTracker } from '../kinds.ts';
 import { ApplicationError, type Manifest } from '../model.ts';
-import { newLease, withoutExpiredLeases } from './leases.ts';
-import { isStillWanted, keyOf, ownerLabelsOf, ownerOf } from './ownership.ts';
-import {
-  type Entry,
-  isTerminating,
-  readTracker,
-  removeTracker,
-  specHolding,
-  TRACKER_FINALIZER,
-  type Tracker,
-} from './tracker.ts';
+import { newLease } from './leases.ts';
+import { type NameLookup, namesByOrigin } from './origins.ts';
+import { isStillWanted, ownerLabelsOf } from './ownership.ts';
+import { APP_UID, type Entry, isTerminating, readTracker, removeTracker, type Tracker } from './tracker.ts';
 import type { Version } from './version.ts';
+import { type Amendment, amend, createTracker } from './writing.ts';
 
-const APP_UID = 'app.oam.dev/uid';
-const OUTPUT_KEY = 'trait.oam.dev/resource';
-const REPLICA_KEY = 'app.oam.dev/replicaKey';
-const MOST_TRIES = 5;
-
-/** What made an extra object: the labels for its trait's type and its key in `outputs`. */
-export interface Origin extends Pick<StoredRef, 'cluster' | 'apiVersion' | 'kind'> {
-  component?: string | undefined;
-  trait?: string | undefined;
-  key?: string | undefined;
-  replicaKey?: string | undefined;
-}
+/** Each version that records in the root tracker changes this, which defeats a slow write of an earlier one. */
+const RECORDED_FOR = 'zeroloop.dev/recorded-for';
 
 /** Throws if an earlier Application of the same name left objects behind. */
 export async function ownTrackers(app: KubeObject, context: Context): Promise<Tracker[]> {
@@ -63,7 +47,7 @@ export class Trackers {
   /** What is to be collected, newest first. A tracker that someone deleted is among them, whatever it was. */
   readonly history: Tracker[];
   #current: Tracker | undefined;
-  #names: Map<string, string> | undefined;
+  #names: NameLookup | undefined;
   #writing: Promise<unknown> = Promise.resolve();
 
   constructor(app: KubeObject, context: Context, all: Tracker[], version: Version) {
@@ -76,6 +60,10 @@ export class Trackers {
     this.#current = this.#inUse.find(isCurrent);
   }
 
+  get current(): Tracker | undefined {
+    return this.#current;
+  }
+
   /** If not, a run must start: nothing says yet which objects this generation keeps. */
   get hasCurrent(): boolean {
     return this.#current !== undefined;
@@ -83,16 +71,12 @@ export class Trackers {
 
   /** Creates this generation's tracker. The status must no longer say that an earlier run succeeded. */
   async begin(): Promise<void> {
-    if (this.#current) return;
-    const { api } = this.#context;
-    const tracker = await readTracker(await this.#create());
-    if (!(await isStillWanted(api, this.#app))) {
-      // A deletion that has listed the trackers already would never see this one.
-      await removeTracker(api, tracker);
-      throw new StartAgain();
+    if (!this.#current) {
+      this.#current = await createTracker(this.#app, this.#context, 'versioned', this.#version.tracker);
+      this.#inUse.unshift(this.#current);
     }
-    this.#current = tracker;
-    this.#inUse.unshift(tracker);
+    const oldestFirst = [...this.#inUse, ...this.history].toReversed().flatMap(({ entries }) => [...entries.values()]);
+    this.#names = await namesByOrigin(oldestFirst, this.#context);
   }
 
   /** The entries in force, by `identityOf`. */
@@ -111,15 +95,7 @@ export class Trackers {
   };
 
   /** The name that such an object had when this pass began. */
-  readonly trackedName = (origin: Origin): string | undefined => {
-    this.#names ??= new Map(
-      [...this.#inUse, ...this.history]
-        .toReversed()
-        .flatMap(({ entries }) => [...entries.values()])
-        .map((entry) => [originKey(originOf(entry)), entry.name]),
-    );
-    return this.#names.get(originKey(origin));
-  };
+  readonly trackedName: NameLookup = (origin) => this.#names?.(origin);
 
   /** The manifests on record for an object, newest first. */
   manifestsOf(ref: StoredRef): Manifest[] {
@@ -146,81 +122,58 @@ export class Trackers {
   /** `null` removes a note. */
   async note(notes: Record<string, string | null>): Promise<void> {
     if (Object.entries(notes).some(([key, value]) => (this.notes[key] ?? null) !== value))
-      await this.#change([], notes);
+      await this.#inTurn((current) => this.#amend(current, { notes }));
   }
 
   async record(entries: Entry[]): Promise<void> {
-    await this.#change(entries, {});
+    await this.#record(entries, {});
   }
 
-  /** Records, and keeps the tracker from being removed until the function that is returned has been called. */
+  /** Records, and keeps the trackers from being removed until the function that is returned has been called. */
   async recordToCreate(entries: Entry[]): Promise<() => Promise<void>> {
     const [key, until] = newLease(this.#context.deadline);
-    await this.#change(entries, { [key]: until });
-    return () => this.#change([], { [key]: null });
+    const withdraw = (): Promise<void> => this.note({ [key]: null });
+    await this.#record(entries, { [key]: until }).catch(async (error: unknown) => {
+      await withdraw();
+      throw error;
+    });
+    return withdraw;
   }
 
-  #change(entries: Entry[], annotations: Record<string, string | null>): Promise<void> {
-    const write = this.#writing.then(() => this.#write(entries, annotations));
-    this.#writing = write.catch(() => {});
-    return write;
-  }
-
-  /** Entries merge by identity, so a lost race needs only a new read of the tracker. */
-  async #write(entries: Entry[], annotations: Record<string, string | null>): Promise<void> {
-    const { api, clock } = this.#context;
-    const tracker = this.#current;
-    if (!tracker) throw new Error('nothing can be recorded before begin()');
-    const isWithdrawal = Object.values(annotations).includes(null);
-    for (let tries = 1; ; tries++) {
-      if (isTerminating(tracker) && !isWithdrawal) throw new StartAgain();
-      const changed = entries.filter((entry) => !isSameJson(entry, tracker.entries.get(identityOf(entry))));
-      if (changed.length === 0 && Object.keys(annotations).length === 0) return;
-      const merged = new Map(tracker.entries);
-      for (const entry of changed) merged.set(identityOf(entry), entry);
-      try {
-        tracker.object = await api.patch(ResourceTracker, tracker.object, {
-          metadata: { annotations: { ...withoutExpiredLeases(tracker, clock()), ...annotations } },
-          spec: changed.length > 0 ? await specHolding([...merged.values()]) : undefined,
-        });
-        tracker.entries = merged;
-        return;
-      } catch (error) {
-        if (!(error instanceof ApiError) || error.code !== 409 || tries === MOST_TRIES) throw error;
-        const stored = await api.get(ResourceTracker, tracker.object.metadata);
-        if (stored?.metadata.uid !== tracker.object.metadata.uid) throw new StartAgain();
-        Object.assign(tracker, await readTracker(stored));
+  /** An entry that changes trackers joins the new one before it leaves the old, so that it is never in neither. */
+  #record(entries: Entry[], notes: Record<string, string>): Promise<void> {
+    const lasting = entries.filter(({ isLasting }) => isLasting);
+    const passing = entries.filter(({ isLasting }) => !isLasting);
+    return this.#inTurn(async (current) => {
+      const roots = this.#inUse.filter(({ type }) => type === 'root');
+      if (lasting.length > 0) {
+        const root = roots.shift() ?? (await this.#createRoot());
+        await this.#amend(root, { add: lasting, notes: { [RECORDED_FOR]: current.object.metadata.name } });
       }
-    }
+      await this.#amend(current, { add: passing, remove: lasting, notes });
+      for (const root of this.#inUse.filter(({ type }) => type === 'root')) {
+        await this.#amend(root, { remove: roots.includes(root) ? entries : passing });
+      }
+    });
   }
 
-  /** The usual name can be taken: `a-v1-b` in `c` and `a` in `b-v1-c` share it. Trackers are found by label, so any will do. */
-  async #create(): Promise<KubeObject> {
-    const { api } = this.#context;
-    const { name: usualName, generation, annotations, ...own } = this.#version.tracker;
-    const labels = { ...ownerLabelsOf(this.#app), [APP_UID]: this.#app.metadata.uid, ...own.labels };
-    const create = (name: string): Promise<KubeObject> =>
-      api.create(ResourceTracker, {
-        metadata: { name, labels, ...(annotations && { annotations }), finalizers: [TRACKER_FINALIZER] },
-        spec: { type: 'versioned', applicationGeneration: generation },
-      });
-    try {
-      return await create(usualName);
-    } catch (error) {
-      const isTaken = error instanceof ApiError && error.code === 409;
-      const holder = isTaken && (await api.get(ResourceTracker, { name: usualName }));
-      if (!holder || (ownerOf(holder) === keyOf(this.#app) && !holder.metadata.deletionTimestamp)) throw error;
-      return create(`${usualName}-${holder.metadata.resourceVersion}`);
-    }
+  async #createRoot(): Promise<Tracker> {
+    const { name, namespace } = this.#app.metadata;
+    const own = { name: `${name}-${namespace}`, labels: this.#version.tracker.labels, generation: 0 };
+    const root = await createTracker(this.#app, this.#context, 'root', own);
+    this.#inUse.push(root);
+    return root;
   }
-}
 
-function originOf(entry: Entry): Origin {
-  const labels = entry.raw?.metadata.labels;
-  return { ...entry, key: labels?.[OUTPUT_KEY], replicaKey: labels?.[REPLICA_KEY] };
-}
+  #amend(tracker: Tracker, amendment: Amendment): Promise<void> {
+    return amend(this.#app, this.#context, tracker, amendment);
+  }
 
-function originKey(origin: Origin): string {
-  const { apiVersion, kind, component, trait, key, replicaKey } = origin;
-  return JSON.stringify([clusterOf(origin), groupOf(apiVersion), kind, component, trait, key, replicaKey || '']);
+  #inTurn(write: (current: Tracker) => Promise<void>): Promise<void> {
+    const current = this.#current;
+    if (!current) throw new Error('nothing can be recorded before begin()');
+    const turn = this.#writing.then(() => write(current));
+    this.#writing = turn.catch(() => {});
+    return turn;
+  }
 }

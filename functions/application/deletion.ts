@@ -18,7 +18,8 @@ export async function cleanUp(app: KubeObject, context: Context): Promise<Outcom
   try {
     const { own } = await listTrackers(app, context);
     const { policies, mistake } = await protectionsOf(app, context);
-    const isAtRisk = own.some(({ entries }) => entries.size > 0) && !app.metadata.finalizers?.includes(ORPHAN_FINALIZER);
+    const isAtRisk =
+      own.some(({ entries }) => entries.size > 0) && !app.metadata.finalizers?.includes(ORPHAN_FINALIZER);
     if (mistake && isAtRisk) {
       const hold = `deletion is held, as a policy that may protect objects cannot be read: ${mistake}. Removing this Application's finalizer instead keeps all its objects`;
       return stalled(await report(app, hold, 'ReconcileError', context), 'FailedParse');

@@ -17,7 +17,8 @@ function complaintOf(issue: z.core.$ZodRawIssue): string {
     const known = Object.keys((issue.inst as z.core.$ZodObject | undefined)?._zod.def.shape ?? {});
     return `unknown field ${issue.keys.join(', ')}${known.length > 0 ? ` (known: ${known.join(', ')})` : ''}`;
   }
-  if (issue.code === 'invalid_value') return `must be one of ${issue.values.filter((value) => value !== '').join(', ')}`;
+  if (issue.code === 'invalid_value')
+    return `must be one of ${issue.values.filter((value) => value !== '').join(', ')}`;
   if (issue.code === 'invalid_type') return `expected ${issue.expected === 'record' ? 'object' : issue.expected}`;
   if (issue.code === 'too_small') return `must be at least ${issue.minimum}`;
   return 'is not valid';

@@ -41,7 +41,10 @@ async function afterFailure(parts: Upkeep, verdict: Verdict): Promise<Verdict> {
   let leftover: string | undefined;
   try {
     const given = await knownComponents(parts, [trackers.current]);
-    const names = new Set([...given.map(({ name }) => name), ...policies.builtIn.flatMap(({ effects }) => effects.adds ?? [])]);
+    const names = new Set([
+      ...given.map(({ name }) => name),
+      ...policies.builtIn.flatMap(({ effects }) => effects.adds ?? []),
+    ]);
     leftover = await collectGarbage(
       parts,
       ({ creator, component }) => creator !== 'policy' && (!component || names.has(component)),

@@ -3,6 +3,7 @@ import {
   ApiError,
   type Context,
   type FunctionDefinition,
+  isDnsSubdomain,
   type Kind,
   type KubeObject,
   messageOf,
@@ -22,7 +23,7 @@ import {
 
 export const clusterSettings = [allowInsecure];
 export const clusterPermissions: NonNullable<FunctionDefinition['permissions']> = [
-  { kind: Secret, verbs: ['get', 'list'], namespace: 'vela-system' },
+  { kind: Secret, verbs: ['get', 'list'], namespace: systemNamespace },
 ];
 
 type KindRef = Pick<StoredRef, 'cluster' | 'apiVersion' | 'kind'>;
@@ -49,8 +50,7 @@ export function openClusters(context: Context): OpenClusters {
   let localVersion: ReturnType<Api['version']> | undefined;
 
   async function secretOf(name: string): Promise<KubeObject> {
-    const isName = /^[a-z0-9][-a-z0-9.]*$/.test(name);
-    const secret = isName && (await once(secrets, name, () => context.api.get(Secret, { name, namespace })));
+    const secret = isDnsSubdomain(name) && (await once(secrets, name, () => context.api.get(Secret, { name, namespace })));
     if (secret && secret.metadata.labels?.[CREDENTIAL_TYPE] !== undefined) return secret;
     throw new UnknownCluster(`cluster ${name} is not registered in ${namespace}`);
   }

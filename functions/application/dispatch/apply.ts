@@ -3,15 +3,7 @@ import { eachAtOnce, groupOf, isSameJson } from 'zeroloop';
 import { clusterOf, identityOf } from '../clusters/refs.ts';
 import { isFoundation } from '../tracking/claims.ts';
 import type { Entry } from '../tracking/tracker.ts';
-import {
-  type Change,
-  commit,
-  type DispatchScene,
-  explain,
-  send,
-  untilSteady,
-  type Wanted,
-} from './changes.ts';
+import { type Change, commit, type DispatchScene, explain, send, untilSteady, type Wanted } from './changes.ts';
 import { recordOf } from './entries.ts';
 import { noteJobRuns } from './expiring-jobs.ts';
 import { countRepairs, isPaused } from './pacing.ts';

@@ -107,5 +107,5 @@ export function explain(entry: Entry, error: unknown): Error {
 }
 
 function isConflict(error: unknown): boolean {
-  return error instanceof ApiError && error.code === 409;
+  return error instanceof ApiError && error.isConflict;
 }

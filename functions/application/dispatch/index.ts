@@ -30,7 +30,9 @@ export function openDispatcher(scene: DispatchScene): Dispatcher {
 
   const dispatcher: Dispatcher = {
     async dispatchEach(creator, batches): Promise<(ApplicationError | undefined)[]> {
-      const groups: Group[] = batches.map((objects) => ({ entries: objects.map((each) => entryOf(scene, creator, each)) }));
+      const groups: Group[] = batches.map((objects) => ({
+        entries: objects.map((each) => entryOf(scene, creator, each)),
+      }));
       done.push(...(await applyGroups(scene, groups)));
       if (groups.some(({ error }) => error instanceof StartAgain)) throw new StartAgain();
       return groups.map(({ error }) => {

@@ -106,7 +106,9 @@ function droppable({ original, manifest, live, occasion, treatment }: Merge): Ma
   const marks = Object.keys(annotations).filter((key) => key.startsWith('zeroloop.dev/') && key !== APPLIED_KEYS);
   // Controllers put their labels and annotations back at once, so a repair that removed them would never end.
   const metadata =
-    occasion === 'repair' ? (original ?? manifest).metadata : { name, labels, annotations: without(annotations, marks) };
+    occasion === 'repair'
+      ? (original ?? manifest).metadata
+      : { name, labels, annotations: without(annotations, marks) };
   return contentOf({ ...live, status: undefined, metadata });
 }
 

@@ -29,14 +29,8 @@ export const planRepair: Planner = async (scene, entry) => {
   if (live.metadata.deletionTimestamp) throw new ApplicationError(`${describeRef(entry)} is being deleted`);
   const merge = mergeFor(scene, entry, live, 'repair');
   const suspected = isLeftAlone(scene, merge) ? undefined : contentPatch(merge);
-  const isDrifted = async (patch: object): Promise<boolean> =>
-    !isUnchanged(live, await send(scene, { entry, kind, live, patch }, { dryRun: true }));
-  try {
-    return await changeOf(scene, { entry, kind }, merge, suspected !== undefined && (await isDrifted(suspected)));
-  } catch (error) {
-    if (!suspected || !merge.treatment.recreatedFor?.length) throw error;
-    return (await import('./recreate.ts')).afterRefusal(scene, { entry, kind, live, patch: suspected }, merge, error);
-  }
+  const answer = suspected && (await send(scene, { entry, kind, live, patch: suspected }, { dryRun: true }));
+  return changeOf(scene, { entry, kind }, merge, answer !== undefined && !isUnchanged(live, answer));
 };
 
 async function changeOf(
@@ -49,6 +43,7 @@ async function changeOf(
   const patch = withMarks(isOutdated ? fullPatch(merge) : undefined, marksFor(scene, entry, live, occasion));
   if (!patch) return undefined;
   const change = { entry, kind, live, patch };
+  // Never in a repair: an object that a webhook rewrites would be deleted again and again.
   const mayRecreate = isOutdated && occasion === 'update' && treatment.recreatedFor?.length;
   return mayRecreate ? (await import('./recreate.ts')).patchOrRecreate(scene, change, merge) : change;
 }

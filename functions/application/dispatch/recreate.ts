@@ -1,5 +1,5 @@
 // Whether an object is deleted and created again. That loses what it holds, so every doubt speaks against it.
-import { ApiError, isRecord, isSameJson, type KubeObject, messageOf } from 'zeroloop';
+import { ApiError, isRecord, isSameJson, type KubeObject } from 'zeroloop';
 import { describeRef } from '../clusters/refs.ts';
 import { ApplicationError } from '../model.ts';
 import { type FieldPath, isNeverDeleted, outlivesVersion } from '../policies/treatment.ts';
@@ -9,27 +9,22 @@ import { type Change, type DispatchScene, send } from './changes.ts';
 import { asStored, valueAt } from './fields.ts';
 import { contentOf, contentPatch, type Merge } from './manifest.ts';
 
-/** For an update. An object that must not be deleted is changed in place, if the server allows that. */
+/** An object that must not be deleted is changed in place, if the server allows that. */
 export async function patchOrRecreate(scene: DispatchScene, change: Change, merge: Merge): Promise<Change> {
   const fields = changedFields(merge);
   if (fields.length === 0) return change;
-  let answer: KubeObject;
-  try {
-    answer = await send(scene, change, { dryRun: true });
-  } catch (error) {
-    return afterRefusal(scene, change, merge, error);
-  }
-  const isReal = fields.some((path) => !isSameJson(valueAt(answer, path), valueAt(merge.live, path)));
-  return isReal && !obstacleTo(scene, merge) ? recreation(scene, change) : change;
-}
-
-/** For a patch whose dry run failed with `error`, which is thrown again unless recreating is the remedy. */
-export async function afterRefusal(scene: DispatchScene, change: Change, merge: Merge, error: unknown): Promise<Change> {
-  const isRefusal = error instanceof ApiError && !error.isTransient && error.code !== 409;
-  if (!isRefusal || changedFields(merge).length === 0) throw error;
   const obstacle = obstacleTo(scene, merge);
-  if (!obstacle) return recreation(scene, change);
-  throw new ApplicationError(`${describeRef(change.entry)} is not recreated, as ${obstacle}: ${messageOf(error)}`);
+  try {
+    const answer = await send(scene, change, { dryRun: true });
+    const isOnlyNormalised = fields.every((path) => isSameJson(valueAt(answer, path), valueAt(merge.live, path)));
+    if (obstacle || isOnlyNormalised) return change;
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.isTransient || error.isConflict) throw error;
+    if (obstacle) {
+      throw new ApplicationError(`${describeRef(change.entry)} is not recreated, as ${obstacle}: ${error.message}`);
+    }
+  }
+  return recreation(scene, change);
 }
 
 async function recreation(scene: DispatchScene, { entry, kind, live }: Change): Promise<Change> {

@@ -18,7 +18,9 @@ export const applyOnce: PolicyType = {
     });
     const rules = (parseProperties(schema, properties, path).rules ?? []).map(({ selector, strategy }, at) => {
       const where = `${path}.properties.rules[${at}].strategy.path`;
-      const paths = strategy.path.map((text, index) => (text === '*' ? [] : parseFieldPath(text, `${where}[${index}]`)));
+      const paths = strategy.path.map((text, index) =>
+        text === '*' ? [] : parseFieldPath(text, `${where}[${index}]`),
+      );
       const { affect } = strategy;
       const leaves = { update: affect === 'onStateKeep' ? [] : paths, repair: affect === 'onUpdate' ? [] : paths };
       return { selector, treatment: { leaves } };

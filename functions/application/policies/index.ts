@@ -54,10 +54,9 @@ export function isCustom({ type }: Policy): boolean {
 }
 
 export function unsupportedPolicies(policies: NamedPolicy[]): Unsupported[] {
-  return policies.flatMap(({ type, properties, path }) => {
-    if (LACKING_TYPES.has(type)) return [{ path: `${path}.type`, what: type }];
-    return POLICY_TYPES.get(type)?.unsupported?.(properties ?? {}, path) ?? [];
-  });
+  return policies
+    .filter(({ type }) => LACKING_TYPES.has(type))
+    .map(({ type, path }) => ({ path: `${path}.type`, what: type }));
 }
 
 export function parsePolicies(policies: NamedPolicy[]): Policies {

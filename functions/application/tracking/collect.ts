@@ -129,7 +129,8 @@ async function finish(scene: Scene, trackers: Tracker[], remaining: Map<Entry, s
   // As of before the objects were read: a lease that has run out since may have covered a create that we missed.
   const leased = trackers.filter((tracker) => isLeased(tracker, now));
   // What such a pass creates may be listed in the root tracker.
-  const mustStay = (tracker: Tracker): boolean => leased.includes(tracker) || (tracker.type === 'root' && leased.length > 0);
+  const mustStay = (tracker: Tracker): boolean =>
+    leased.includes(tracker) || (tracker.type === 'root' && leased.length > 0);
   for (const tracker of trackers) if (!mustStay(tracker)) await removeTracker(api, tracker);
   return leased[0] && `waiting for a pass that may still create objects of ${leased[0].object.metadata.name}`;
 }

@@ -56,7 +56,11 @@ async function isNeeded(parting: Parting, found: Found): Promise<boolean> {
 }
 
 /** Names a survivor that the foundation holds, and that no other Application answers for. */
-export function keptIn({ app, survivors }: Parting, foundation: Entry, spec = foundation.raw?.spec): string | undefined {
+export function keptIn(
+  { app, survivors }: Parting,
+  foundation: Entry,
+  spec = foundation.raw?.spec,
+): string | undefined {
   if (!isFoundation(foundation)) return undefined;
   return survivors
     .filter(({ live }) => !ownerOf(live) || owns(app, live))

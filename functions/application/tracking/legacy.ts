@@ -1,4 +1,4 @@
-import { type Scene, find } from './finding.ts';
+import { find, type Scene } from './finding.ts';
 import { hasPartIn } from './sharing.ts';
 import type { Entry, Tracker } from './tracker.ts';
 

@@ -85,7 +85,7 @@ async function inRounds(
         clusters.forget(entry);
         await (patch ? api.patch(kind, live, patch) : api.delete(kind, live, { ifUnchanged: true }));
       } catch (error) {
-        if (!(error instanceof ApiError) || error.code !== 409) fail(entry, error);
+        if (!(error instanceof ApiError) || !error.isConflict) fail(entry, error);
       }
     });
     open = due.map(({ entry }) => entry).filter((entry) => !remaining.has(entry));
@@ -96,4 +96,3 @@ function putOff({ remaining, undecided }: Removal, entry: Entry, reason: string)
   remaining.set(entry, reason);
   undecided.add(entry);
 }
-

@@ -33,7 +33,8 @@ export async function listTrackers(app: KubeObject, { api }: Context): Promise<R
   const all = await Promise.all((await api.list(ResourceTracker, { labels: ownerLabelsOf(app) })).map(readTracker));
   const isOwn = ({ object }: Tracker): boolean =>
     (object.metadata.labels?.[APP_UID] || app.metadata.uid) === app.metadata.uid;
-  all.sort((a, b) => b.generation - a.generation);
+  const createdAt = ({ object }: Tracker): number => +new Date(object.metadata.creationTimestamp ?? 0);
+  all.sort((a, b) => b.generation - a.generation || createdAt(b) - createdAt(a));
   return { own: all.filter(isOwn), foreign: all.filter((tracker) => !isOwn(tracker)) };
 }
 

@@ -57,7 +57,7 @@ export async function amend(
       tracker.entries = merged;
       return;
     } catch (error) {
-      if (!(error instanceof ApiError) || error.code !== 409 || tries === MOST_TRIES) throw error;
+      if (!(error instanceof ApiError) || !error.isConflict || tries === MOST_TRIES) throw error;
       const stored = await api.get(ResourceTracker, tracker.object.metadata);
       if (stored?.metadata.uid !== tracker.object.metadata.uid) throw new StartAgain();
       Object.assign(tracker, await readTracker(stored));
@@ -79,7 +79,7 @@ export async function createTracker(
       spec: { type, applicationGeneration: generation },
     });
   const object = await create(usualName).catch(async (error: unknown) => {
-    const isTaken = error instanceof ApiError && error.code === 409;
+    const isTaken = error instanceof ApiError && error.isConflict;
     const holder = isTaken && (await api.get(ResourceTracker, { name: usualName }));
     if (!holder || (ownerOf(holder) === keyOf(app) && !holder.metadata.deletionTimestamp)) throw error;
     return create(`${usualName}-${holder.metadata.resourceVersion}`);

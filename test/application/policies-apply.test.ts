@@ -2,7 +2,16 @@ import { describe, expect, test } from 'vitest';
 import { ResourceTracker } from '../../functions/application/kinds.ts';
 import { note, objects } from './dispatch-fixtures.ts';
 import { ConfigMap, conditionOf, keyOf, markReady, readApp } from './fixtures.ts';
-import { configMap, isWrite, ownerOf, policy, ruleFor, statusText, under, usePolicyWorld } from './policies-fixtures.ts';
+import {
+  configMap,
+  isWrite,
+  ownerOf,
+  policy,
+  ruleFor,
+  statusText,
+  under,
+  usePolicyWorld,
+} from './policies-fixtures.ts';
 
 const { world, put, deploy, remove, map, trackers, settled, condemn, get, patch, interrupt } = usePolicyWorld();
 
@@ -55,6 +64,7 @@ describe('apply-once', () => {
     const policies = leaving('web', ['spec.template.spec.containers[0].image', 'spec.paused']);
     await deploy('web', server('example.com/a'), policies);
     await markReady(world.cluster, 'web');
+    await settled('web');
     await world.cluster.kubectl('set', 'image', 'deployment/web', 'main=example.com/hotfix');
     await patch('deployment', 'web', { spec: { replicas: 5 } });
     await settled('web');
@@ -198,7 +208,9 @@ describe('read-only', () => {
   const viewing = (name) => under(ruleFor('read-only', [name]));
 
   test("another's object is judged, never written, and never created", async () => {
-    expect(statusText(await deploy('early', [note('view')], viewing('view')))).toContain('read-only and does not exist');
+    expect(statusText(await deploy('early', [note('view')], viewing('view')))).toContain(
+      'read-only and does not exist',
+    );
     const [before] = await world.cluster.apply(configMap('view', { text: 'theirs' }));
     expect((await deploy('view', [note('view')], viewing('view'))).status.status).toBe('running');
     expect(await map('view')).toEqual(before);
@@ -257,7 +269,9 @@ describe('resource-update', () => {
   test('only a change of a named field recreates, and only if the new manifest is acceptable', async () => {
     await deploy('re', frozen('re', { key: '1' }), recreating('re'));
     const { uid } = (await map('re')).metadata;
-    expect(statusText(await deploy('re', frozen('re', { key: '1', other: 'x' }), recreating('re')))).toContain('immutable');
+    expect(statusText(await deploy('re', frozen('re', { key: '1', other: 'x' }), recreating('re')))).toContain(
+      'immutable',
+    );
     expect(statusText(await deploy('re', frozen('re', { key: '2', 'a b': '' }), recreating('re')))).toContain('a b');
     expect((await map('re')).metadata.uid).toBe(uid);
     expect((await deploy('re', frozen('re', { key: '2' }), recreating('re'))).status.status).toBe('running');
@@ -295,9 +309,14 @@ describe('resource-update', () => {
   });
 
   test('a Namespace is changed in place', async () => {
-    const space = (tier) => holding({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'room', labels: { tier } } });
-    for (const tier of 'ab') await deploy('room', space(tier), updating('room', { recreateFields: ['metadata.labels.tier'] }));
-    expect(await get('namespace', 'room')).toMatchObject({ metadata: { labels: { tier: 'b' } }, status: { phase: 'Active' } });
+    const space = (tier) =>
+      holding({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'room', labels: { tier } } });
+    for (const tier of 'ab')
+      await deploy('room', space(tier), updating('room', { recreateFields: ['metadata.labels.tier'] }));
+    expect(await get('namespace', 'room')).toMatchObject({
+      metadata: { labels: { tier: 'b' } },
+      status: { phase: 'Active' },
+    });
   });
 
   test('the delete spares an object that has changed hands since it was read', async () => {

@@ -2,7 +2,16 @@ import { describe, expect, test } from 'vitest';
 import { Application, ApplicationRevision, ResourceTracker } from '../../functions/application/kinds.ts';
 import { note, objects } from './dispatch-fixtures.ts';
 import { app, ConfigMap, conditionOf, keyOf, namespace, readApp } from './fixtures.ts';
-import { configMap, isWrite, ownerOf, policy, ruleFor, statusText, under, usePolicyWorld } from './policies-fixtures.ts';
+import {
+  configMap,
+  isWrite,
+  ownerOf,
+  policy,
+  ruleFor,
+  statusText,
+  under,
+  usePolicyWorld,
+} from './policies-fixtures.ts';
 
 const { world, put, deploy, remove, map, trackers, settled, condemn, get, patch, interrupt } = usePolicyWorld();
 
@@ -10,7 +19,10 @@ const GC = 'garbage-collect';
 const keep = (name, strategy) => ruleFor(GC, [name], { strategy });
 const listed = async (name) =>
   Object.fromEntries(
-    (await trackers(name)).map(({ metadata, spec }) => [metadata.name, (spec.managedResources ?? []).map((one) => one.name)]),
+    (await trackers(name)).map(({ metadata, spec }) => [
+      metadata.name,
+      (spec.managedResources ?? []).map((one) => one.name),
+    ]),
   );
 const drop = async (name) => world.cluster.api.delete(ConfigMap, await map(name));
 const isReleased = (object) => !object.metadata.deletionTimestamp && ownerOf(object) === undefined;
@@ -25,8 +37,13 @@ describe('rules', () => {
       cascading: { propagation: 'cascading' },
     }).map(([name, rule]) => ({ selector: { componentNames: [`s-${name}`] }, ...rule }));
     const names = rules.map(({ selector }) => selector.componentNames[0]);
-    const owners = () => Promise.all(names.map((name) => map(name).then((one) => (one ? (ownerOf(one) ?? '') : 'gone'))));
-    await deploy('s', names.map((name) => note(name)), under(policy(GC, { rules })));
+    const owners = () =>
+      Promise.all(names.map((name) => map(name).then((one) => (one ? (ownerOf(one) ?? '') : 'gone'))));
+    await deploy(
+      's',
+      names.map((name) => note(name)),
+      under(policy(GC, { rules })),
+    );
     const root = (await trackers('s')).find(({ spec }) => spec.type === 'root');
     expect(root).toMatchObject({ metadata: { name: 's-default' }, spec: { applicationGeneration: 0 } });
     expect(root.spec.managedResources.map(({ name, skipGC }) => [name, skipGC])).toEqual([
@@ -64,7 +81,11 @@ describe('rules', () => {
 
   test('a rule counts that no pass saw before the deletion, even in a refused Application', async () => {
     await deploy('last', [note('last'), note('last-gone')]);
-    await put('last', [note('last')], under(keep('last', 'never'), policy('env-binding', {}), policy('apply-once', { x: 1 })));
+    await put(
+      'last',
+      [note('last')],
+      under(keep('last', 'never'), policy('env-binding', {}), policy('apply-once', { x: 1 })),
+    );
     await remove('last');
     expect(isReleased(await map('last'))).toBe(true);
     expect([await map('last-gone'), await readApp(world.cluster, 'last')]).toEqual([undefined, undefined]);
@@ -204,7 +225,9 @@ describe('a malformed rule', () => {
     await deploy(type, [note(type)]);
     await put(type, [note(type)], under(policy(type, { rule: [] })));
     await remove(type);
-    expect(statusText(await readApp(world.cluster, type))).toMatch(/deletion is held.*policies\[0\].*unknown field rule/);
+    expect(statusText(await readApp(world.cluster, type))).toMatch(
+      /deletion is held.*policies\[0\].*unknown field rule/,
+    );
     expect(ownerOf(await map(type))).toBe(type);
     await patch('application', type, { spec: { policies: [keep(type, 'never')] } });
     expect(await settled(type)).toBeUndefined();

@@ -30,26 +30,52 @@ test.each([
 test('policies of one type merge: the first rule and number count, and any `true`', () => {
   const { treat, collection } = parse(
     'garbage-collect',
-    { keepLegacyResource: false, applicationRevisionLimit: 0, rules: [{ selector, strategy: 'onAppDelete', propagation: null }] },
-    { keepLegacyResource: true, applicationRevisionLimit: 5, rules: [{ selector, strategy: 'never', propagation: 'orphan' }] },
+    {
+      keepLegacyResource: false,
+      applicationRevisionLimit: 0,
+      rules: [{ selector, strategy: 'onAppDelete', propagation: null }],
+    },
+    {
+      keepLegacyResource: true,
+      applicationRevisionLimit: 5,
+      rules: [{ selector, strategy: 'never', propagation: 'orphan' }],
+    },
   );
   expect(treat(web)).toEqual({ lifetime: 'application', isOrphaned: true });
   expect(collection).toEqual({ keepsLegacy: true, spareRevisions: 0 });
 
   const rules = [{ selector, strategy: { path: ['a.b'], affect: 'onUpdate' } }];
   expect(parse('apply-once', { rules }).treat(web)).toEqual({});
-  expect(parse('apply-once', { enable: true }, { rules }).treat(web)).toEqual({ leaves: { update: [['a', 'b']], repair: [] } });
+  expect(parse('apply-once', { enable: true }, { rules }).treat(web)).toEqual({
+    leaves: { update: [['a', 'b']], repair: [] },
+  });
 });
 
 test.each([
   ['garbage-collect', { order: 'reverse' }, 'order: must be one of dependency'],
   ['garbage-collect', { applicationRevisionLimit: -1 }, 'applicationRevisionLimit: must be at least 0'],
   ['garbage-collect', { rules: [{ strategy: 'never' }] }, 'rules[0].selector: expected object'],
-  ['take-over', { rules: [{ selector: { names: [] } }] }, 'rules[0].selector: unknown field names (known: componentNames,'],
-  ['read-only', { rules: [{ selector: { oamTypes: ['trait'] } }] }, 'rules[0].selector.oamTypes[0]: must be one of WORKLOAD,'],
+  [
+    'take-over',
+    { rules: [{ selector: { names: [] } }] },
+    'rules[0].selector: unknown field names (known: componentNames,',
+  ],
+  [
+    'read-only',
+    { rules: [{ selector: { oamTypes: ['trait'] } }] },
+    'rules[0].selector.oamTypes[0]: must be one of WORKLOAD,',
+  ],
   ['apply-once', { rules: [{ strategy: { path: ['a', 'b..c'] } }] }, 'rules[0].strategy.path[1]: "b..c" is not a path'],
-  ['resource-update', { rules: [{ selector, strategy: { op: 'put' } }] }, 'rules[0].strategy.op: must be one of patch, replace'],
-  ['resource-update', { rules: [{ selector, strategy: { recreateFields: ['*'] } }] }, 'rules[0].strategy.recreateFields[0]: "*"'],
+  [
+    'resource-update',
+    { rules: [{ selector, strategy: { op: 'put' } }] },
+    'rules[0].strategy.op: must be one of patch, replace',
+  ],
+  [
+    'resource-update',
+    { rules: [{ selector, strategy: { recreateFields: ['*'] } }] },
+    'rules[0].strategy.recreateFields[0]: "*"',
+  ],
 ])('%s refuses %j', (type, properties, message) => {
   expect(() => parse(type, properties)).toThrow(`spec.policies[0].properties.${message}`);
 });
@@ -63,8 +89,14 @@ test('paths', () => {
 });
 
 test('a live value follows its list element by name, and its absence counts only in a repair', () => {
-  const live = { list: [{ name: 'a', image: 'live-a' }, { name: 'b', image: 'live-b' }] };
-  const first = (name) => withFieldOf({ list: [{ name, image: 'new' }] }, live, ['list', '0', 'image'], true).list[0].image;
+  const live = {
+    list: [
+      { name: 'a', image: 'live-a' },
+      { name: 'b', image: 'live-b' },
+    ],
+  };
+  const first = (name) =>
+    withFieldOf({ list: [{ name, image: 'new' }] }, live, ['list', '0', 'image'], true).list[0].image;
   expect(['a', 'b', 'c'].map(first)).toEqual(['live-a', 'live-b', 'new']);
   expect([true, false].map((isRepair) => withFieldOf({ x: 1 }, live, ['x'], isRepair).x)).toEqual([undefined, 1]);
 });

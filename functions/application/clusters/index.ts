@@ -50,7 +50,8 @@ export function openClusters(context: Context): OpenClusters {
   let localVersion: ReturnType<Api['version']> | undefined;
 
   async function secretOf(name: string): Promise<KubeObject> {
-    const secret = isDnsSubdomain(name) && (await once(secrets, name, () => context.api.get(Secret, { name, namespace })));
+    const secret =
+      isDnsSubdomain(name) && (await once(secrets, name, () => context.api.get(Secret, { name, namespace })));
     if (secret && secret.metadata.labels?.[CREDENTIAL_TYPE] !== undefined) return secret;
     throw new UnknownCluster(`cluster ${name} is not registered in ${namespace}`);
   }

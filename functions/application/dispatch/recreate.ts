@@ -1,5 +1,5 @@
 // Whether an object is deleted and created again. That loses what it holds, so every doubt speaks against it.
-import { ApiError, isRecord, isSameJson, type KubeObject } from 'zeroloop';
+import { ApiError, isRecord, isSameJson } from 'zeroloop';
 import { describeRef } from '../clusters/refs.ts';
 import { ApplicationError } from '../model.ts';
 import { type FieldPath, isNeverDeleted, outlivesVersion } from '../policies/treatment.ts';

@@ -54,9 +54,10 @@ export function isCustom({ type }: Policy): boolean {
 }
 
 export function unsupportedPolicies(policies: NamedPolicy[]): Unsupported[] {
-  return policies
-    .filter(({ type }) => LACKING_TYPES.has(type))
-    .map(({ type, path }) => ({ path: `${path}.type`, what: type }));
+  return policies.flatMap(({ type, properties, path }) => {
+    if (LACKING_TYPES.has(type)) return [{ path: `${path}.type`, what: type }];
+    return POLICY_TYPES.get(type)?.unsupported?.(properties ?? {}, path) ?? [];
+  });
 }
 
 export function parsePolicies(policies: NamedPolicy[]): Policies {

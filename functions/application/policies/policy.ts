@@ -1,5 +1,5 @@
 import type { Component } from '../kinds.ts';
-import type { Clusters } from '../model.ts';
+import type { Clusters, Unsupported } from '../model.ts';
 import type { Collection, Subject, Treatment } from './treatment.ts';
 
 export interface Placement {
@@ -35,6 +35,8 @@ export interface PolicyEffects {
 export interface PolicyType {
   /** Set if it says how objects are treated. A deletion that ignored one that `protects` could destroy something. */
   objects?: 'treats' | 'protects';
+  /** Is given unchecked properties. */
+  unsupported?(properties: Record<string, unknown>, path: string): Unsupported[];
   /** Throws `ApplicationError` for properties that are wrong. `peers` are the unchecked ones of each policy of this type. */
   parse(properties: unknown, path: string, peers: Record<string, unknown>[]): PolicyEffects;
 }

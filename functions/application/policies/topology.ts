@@ -6,13 +6,16 @@ import type { Placement, PolicyEffects, PolicyType } from './policy.ts';
 const Properties = z.strictObject({
   clusters: z.nullish(z.array(z.string())),
   clusterLabelSelector: z.nullish(z.record(z.string(), z.string())),
-  /** The old name. */
-  clusterSelector: z.nullish(z.record(z.string(), z.string())),
   allowEmpty: z.nullish(z.boolean()),
   namespace: z.nullish(z.string()),
 });
 
 export const topology: PolicyType = {
+  unsupported: (properties, path) =>
+    'clusterSelector' in properties
+      ? [{ path: `${path}.properties.clusterSelector`, what: 'the old name of clusterLabelSelector' }]
+      : [],
+
   parse(properties, path): PolicyEffects {
     const spec = parseProperties(Properties, properties, path);
     return {
@@ -32,9 +35,8 @@ async function chosenClusters(spec: z.infer<typeof Properties>, clusters: Cluste
     if (unknown !== undefined) throw new ApplicationError(`${path}.clusters: cluster "${unknown}" is not registered`);
     return spec.clusters;
   }
-  const selector = spec.clusterLabelSelector ?? spec.clusterSelector;
-  if (!selector) return [LOCAL];
-  const wanted = Object.entries(selector);
+  if (!spec.clusterLabelSelector) return [LOCAL];
+  const wanted = Object.entries(spec.clusterLabelSelector);
   const matches = (await clusters.list()).filter(({ labels }) => wanted.every(([key, value]) => labels[key] === value));
   if (matches.length === 0 && !spec.allowEmpty) {
     throw new ApplicationError(`${path}.clusterLabelSelector: no cluster has these labels`);

@@ -18,8 +18,29 @@ async function expectNothingWritten(name) {
   for (const kind of [ConfigMap, ResourceTracker, ApplicationRevision]) expect(await labelled(kind, name)).toEqual([]);
 }
 
+async function serve(group, version, kind, scope) {
+  const plural = `${kind.toLowerCase()}s`;
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  const versions = [{ name: version, served: true, storage: true, schema }];
+  await cluster.controlPlane.installCrds([
+    {
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: `${plural}.${group}` },
+      spec: { group, scope, names: { kind, plural }, versions },
+    },
+  ]);
+}
+
 test('every feature that we lack is named by its path, once, before anything is written', async () => {
+  await serve('core.oam.dev', 'v1beta1', 'WorkloadDefinition', 'Namespaced');
+  await serve('cluster.open-cluster-management.io', 'v1', 'ManagedCluster', 'Cluster');
+  const metadata = { name: 'spoke', labels: { region: 'north' } };
+  await cluster.apply({ apiVersion: 'cluster.open-cluster-management.io/v1', kind: 'ManagedCluster', metadata });
   for (const definition of [
+    define('Workload', 'legacy', 'output: {}'),
+    define('Component', 'ref-objects', 'output: {}'),
+    define('Policy', 'topology', 'parameter: {}'),
     define('Component', 'chart', 'import "vela/helm"\noutput: helm.#Render'),
     define('Component', 'native', 'import "kube/apps/v1"\noutput: v1.#Deployment'),
     define('Trait', 'fetching', 'processing: output: {}\npatch: {}'),
@@ -34,11 +55,15 @@ test('every feature that we lack is named by its path, once, before anything is 
       note('traited', { traits: [{ type: 'fetching' }, { type: 'planned' }] }),
       { name: 'packaged', type: 'chart' },
       { name: 'typed', type: 'native' },
+      { name: 'old', type: 'legacy' },
+      { name: 'fetched', type: 'ref-objects', properties: { urls: ['https://example.com/objects.yaml'] } },
     ],
     policies: [
       { name: 'envs', type: 'env-binding', properties: {} },
-      { name: 'trace', type: 'debug' },
+      { name: 'trace', type: 'debug', properties: {} },
       { name: 'rewrite', type: 'rewriting', properties: {} },
+      { name: 'north', type: 'topology', properties: { clusterLabelSelector: { region: 'north' } } },
+      { name: 'pinned', type: 'topology@v1', properties: {} },
     ],
     workflow: {
       steps: [
@@ -71,9 +96,13 @@ test('every feature that we lack is named by its path, once, before anything is 
     'spec.components[1].traits[1].type: planned (a terraform schematic)',
     'spec.components[2].type: chart',
     'spec.components[3].type: native',
+    'spec.components[4].type: legacy (a WorkloadDefinition)',
+    'spec.components[5].properties.urls',
     'spec.policies[0].type: env-binding',
     'spec.policies[1].type: debug',
     'spec.policies[2].type: rewriting (scope Application)',
+    'spec.policies[3].properties: cluster spoke (Open Cluster Management)',
+    'spec.policies[4].type: topology@v1',
     'spec.workflow.steps[0].type: notification',
     'spec.workflow.steps[1].subSteps[0].type: my-own-step',
   ]) {

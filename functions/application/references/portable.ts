@@ -7,6 +7,7 @@ type Fields = Record<string, unknown>;
 const BOOKKEEPING = [
   /^zeroloop\.dev\//,
   /^oam\.dev\/render-hash$/,
+  /^(workload|trait)\.oam\.dev\//,
   /^app\.oam\.dev\/(name|namespace|cluster|component|appRevision|app-revision-hash|resourceType|shared-by)$/,
   /^app\.oam\.dev\/(last-applied-configuration|last-applied-time)$/,
   /^kubectl\.kubernetes\.io\/last-applied-configuration$/,

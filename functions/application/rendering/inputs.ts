@@ -13,6 +13,7 @@ export interface ExtraIdentity {
   trait: string;
   /** Its label `trait.oam.dev/resource`. */
   key: string;
+  replicaKey?: string | undefined;
 }
 
 export interface RenderInputs {

@@ -5,11 +5,11 @@ import type { Policy } from './kinds.ts';
 import { ApplicationError } from './model.ts';
 import { parseProtections, policiesOf } from './policies/index.ts';
 import { firstOfEach, type Governance, isNeverDeleted, type Treatment } from './policies/treatment.ts';
-import { conditionOf, notMet, saveStatus, statusOf } from './status.ts';
+import { conditionOf, notMet, saveStatus } from './status.ts';
 import { collectAll, listTrackers, ORPHAN_FINALIZER } from './tracking/index.ts';
+import { latestRevisionOf, PUBLISH_VERSION, publishedVersionOf } from './tracking/ownership.ts';
 import { recordsIn, specInRevision } from './tracking/past.ts';
 
-const PUBLISH_VERSION = 'app.oam.dev/publishVersion';
 const FIRST_RETRY_MS = 3000;
 
 /** Needs only the trackers and the policies that protect objects, so a refused or malformed Application can be deleted too. */
@@ -40,7 +40,7 @@ async function protectionsOf(
   app: KubeObject,
   context: Context,
 ): Promise<{ policies: Governance; mistake: string | undefined }> {
-  const published = app.metadata.annotations?.[PUBLISH_VERSION] ? statusOf(app).latestRevision?.name : undefined;
+  const published = publishedVersionOf(app) && latestRevisionOf(app)?.name;
   const specs = new Map([
     ['mend or remove it', app.spec],
     [

@@ -91,6 +91,25 @@ describe('rules', () => {
     expect([await map('last-gone'), await readApp(world.cluster, 'last')]).toEqual([undefined, undefined]);
   });
 
+  test('deleting the root tracker by hand collects only what no rule keeps any more', async () => {
+    const both = ruleFor(GC, ['root-kept', 'root-gone'], { strategy: 'onAppDelete' });
+    await deploy('root', [note('root-kept'), note('root-gone')], under(both));
+    await deploy('root', [note('root-kept')], under(keep('root-kept', 'onAppDelete')));
+    const { uid } = (await map('root-kept')).metadata;
+    await world.cluster.kubectl('delete', 'resourcetracker', 'root-default', '--wait=false');
+    expect((await settled('root')).status.status).toBe('running');
+    expect([(await map('root-kept')).metadata.uid, await map('root-gone')]).toEqual([uid, undefined]);
+  });
+
+  test('an update that waits for approval loses nothing, and its rule counts at a deletion', async () => {
+    await deploy('gate', [note('gate')], under(keep('gate', 'onAppDelete')));
+    const workflow = { steps: [{ name: 'approve', type: 'suspend' }] };
+    const waiting = await deploy('gate', [note('gate', 'new')], { workflow, ...under(keep('gate', 'never')) });
+    expect([waiting.status.status, (await map('gate')).data.text]).toEqual(['workflowSuspending', 'hello']);
+    await remove('gate');
+    expect(isReleased(await map('gate'))).toBe(true);
+  });
+
   test("a slow pass does not put its manifest in the root tracker after a later version's", async () => {
     const version = (text) => ['slow', [note('slow', text)], under(keep('slow', 'onAppDelete'))];
     await deploy(...version('a'));

@@ -1,23 +1,12 @@
-import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { ApplicationError } from '../../functions/application/model.ts';
-import { parsePolicies } from '../../functions/application/policies/index.ts';
 import { sourceOf } from '../../functions/application/source.ts';
-import { advance } from '../../functions/application/workflow/engine.ts';
-import { planWorkflow } from '../../functions/application/workflow/plan.ts';
-import { afterAttempt } from '../../functions/application/workflow/progress.ts';
-import { newRun } from '../../functions/application/workflow/run.ts';
-import { ApiError } from '../../shared/index.ts';
+import { unsupportedSteps } from '../../functions/application/workflow/plan.ts';
+import { group, note, plan, say, step as typed } from './workflow-fixtures.ts';
 
-const note = (name, more = {}) => ({ name, type: 'note', ...more });
 const step = (name, component, more = {}) => ({ name, type: 'apply-component', properties: { component }, ...more });
-const now = new Date('2030-01-01T00:00:00Z');
 
-function plan(spec, components = new Map()) {
-  const app = { metadata: { name: 'app', namespace: 'default' }, spec };
-  const { policies, workflow: given } = sourceOf(app);
-  return planWorkflow({ app, given, policies: parsePolicies(policies), definitions: { components } });
-}
+const gives = (name, valueFrom = '1') => ({ outputs: [{ name, valueFrom }] });
+const takes = (from, parameterKey = 'message') => ({ inputs: [{ from, parameterKey }] });
 
 describe('a spec that cannot run', () => {
   const [a, b] = [note('a'), note('b')];
@@ -37,6 +26,50 @@ describe('a spec that cannot run', () => {
     [policy('topology'), 'policy "p" needs properties'],
     [policy('topology', { clusters: 'local' }), 'spec.policies[0].properties.clusters: expected array'],
     [policy('override', { components: [{ name: 'z' }] }), 'components[0]: there is no component "z"'],
+    [policy('replication', { keys: ['x'], selector: ['a'] }), 'spec.policies[0]: policy "p" needs a deploy step'],
+    [policy('replication', { keys: ['x y'], selector: ['a'] }), 'properties.keys[0]'],
+    [flow(typed('s', 'deploy', { policies: ['z'] })), 'steps[0].properties.policies[0]: there is no policy "z"'],
+    [flow(say('s', { timeout: '5' })), 'steps[0].timeout: must be a duration'],
+    [flow(say('s', { timeout: '-5s' })), 'steps[0].timeout: must be a duration'],
+    [flow(typed('s', 'suspend', { duration: '1d' })), 'steps[0].properties.duration: must be a duration'],
+    [flow(typed('s', 'suspend', { duraton: '1h' })), 'unknown field duraton'],
+    [flow(group('g', [], { mode: 'dag' })), 'steps[0].mode: must be DAG or StepByStep'],
+    [flow(group('g', [group('h', [])])), 'steps[0].subSteps[0].type: a group cannot be inside another'],
+    [flow(say('s', { subSteps: [say('t')] })), 'steps[0].subSteps: only a step-group'],
+    [flow(group('g', [say('s')]), group('h', [say('s')])), 'steps[1].subSteps[0].name: "s" is used twice'],
+    [flow(group('g', [say('s', { dependsOn: ['g'] })])), 'g -> s -> g'],
+    [flow(group('g', [say('s')], { dependsOn: ['s'] })), 's -> s'],
+    [flow(group('g', [say('s', { dependsOn: ['t'] })]), group('h', [say('t')])), 'wait for each other'],
+    [flow(say('s', takes('x'))), 'steps[0].inputs[0].from: no step has the output "x"'],
+    [flow(say('s', takes('x')), say('t', gives('x'))), 's -> t -> s'],
+    [flow(say('s', gives('x')), say('t', gives('x'))), 'steps[1].outputs[0].name: "x" is taken'],
+    [flow(say('s', gives('x')), say('t', gives('x.y'))), '"x.y" is taken'],
+    [flow(say('s', gives('x')), say('t', takes('x', 'a..b'))), 'inputs[0].parameterKey: must be a path'],
+    [flow(say('s', gives('x')), step('t', 'a', takes('x', 'traits[0].properties.n'))), "one of the component's traits"],
+    [flow(say('s', gives('x', '1}, other: {2'))), 'outputs[0].valueFrom: unexpected "}"'],
+    [flow(say('s', gives('x', '"\\(_zl_t0.parameter)"'))), 'are reserved'],
+    [flow(say('s', { if: 'status["z"].failed' })), 'steps[0].if: there is no step "z"'],
+    [flow(typed('s', 'apply-remaining', { exceptions: ['z'] })), 'exceptions[0]: there is no component "z"'],
+    [flow(typed('s', 'apply-object', { value: { kind: 'Pod' } })), 'properties.value.apiVersion: expected string'],
+    [flow(typed('s', 'depends-on-app', { name: 'app' })), 'cannot wait for itself'],
+    [flow(say('s', gives('x')), typed('t', 'export2config', {}, takes('x', 'data.k'))), 'configName: expected string'],
+    [
+      flow(say('s', gives('x')), typed('t', 'export2config', { configName: 'c', data: 7 }, takes('x', 'data.k'))),
+      'data: expected object',
+    ],
+    [{ components: [note('a', takes('x'))] }, 'spec.components[0].inputs[0].from: no step has the output "x"'],
+    [
+      { components: [note('a', { ...takes('x'), ...gives('y') }), note('b', { ...takes('y'), ...gives('x') })] },
+      'a -> b -> a',
+    ],
+    [
+      {
+        components: [note('a', gives('x')), note('b', takes('x'))],
+        policies: [{ name: 'p', type: 'replication', properties: { keys: ['k'], selector: ['a'] } }],
+        workflow: { steps: [typed('s', 'deploy', { policies: ['p'] })] },
+      },
+      '"x" differs by replica',
+    ],
   ])('%j', (spec, message) => {
     expect(() => plan(spec)).toThrow(message);
   });
@@ -109,52 +142,25 @@ describe('override', () => {
   });
 });
 
-describe('the engine', () => {
-  const runner = (run, hasTime = () => true) => ({ runId: 'run', now, hasTime, run });
+test('a property that an input fills in need not be given', () => {
+  const steps = [say('s', gives('x')), typed('t', 'apply-object', {}, takes('x', 'value.metadata.name'))];
+  expect(plan({ components: [], workflow: { steps } }).steps[1].after).toEqual(['s']);
+});
 
-  test('tries a step once a pass, only after all that it depends on, and then stands still', async () => {
-    const graphs = fc.array(fc.record({ needs: fc.array(fc.nat(7), { maxLength: 3 }), waits: fc.boolean() }), {
-      maxLength: 8,
-    });
-    await fc.assert(
-      fc.asyncProperty(graphs, async (nodes) => {
-        const components = nodes.map(({ needs }, at) =>
-          note(`${at}`, { dependsOn: needs.filter((n) => n < at).map(String) }),
-        );
-        const workflow = plan({ components: components.reverse() });
-        const tried = [];
-        const run = async ({ name, after }) => {
-          expect(after.every((needed) => tried.includes(needed) && !nodes[needed].waits)).toBe(true);
-          tried.push(name);
-          return nodes[name].waits ? { state: 'waiting', message: 'not yet' } : { state: 'succeeded' };
-        };
-        const first = (await advance(workflow, newRun(workflow, 'v1', now), runner(run))).run;
-        expect(new Set(tried).size).toBe(tried.length);
-        expect(first.steps.filter(({ phase }) => phase !== 'pending')).toHaveLength(tried.length);
-        expect(first.finished).toBe(nodes.every(({ waits }) => !waits));
-        const second = await advance(workflow, first, { ...runner(run), now: new Date('2031-01-01') });
-        expect(second.run).toEqual(first);
-      }),
-      { seed: 4 },
-    );
-  });
-
-  test('makes some progress when out of time, and says that there is more', async () => {
-    const workflow = plan({ components: [note('a'), note('b', { dependsOn: ['a'] })] });
-    const hurried = runner(
-      async () => ({ state: 'succeeded' }),
-      () => false,
-    );
-    const first = await advance(workflow, newRun(workflow, 'v1', now), hurried);
-    expect(first).toMatchObject({ isCutShort: true, run: { finished: false } });
-    expect((await advance(workflow, first.run, hurried)).run.status).toBe('succeeded');
-  });
-
-  test('an outage uses up no retry, and its varying words cause no write', () => {
-    const fail = (status, error, hours) =>
-      afterAttempt(status, { state: 'failed', error }, new Date(+now + hours * 3.6e6));
-    const down = fail({ id: 'x' }, new ApiError(503, { message: 'try in 3 s' }), 0);
-    expect(fail(down, new ApiError(503, { message: 'try in 8 s' }), 48)).toEqual(down);
-    expect(fail(down, new ApplicationError('wrong'), 49).message).toBe('wrong (retries: 0 of 10)');
-  });
+test('what the steps need and we lack is listed by path', () => {
+  const steps = [
+    group('g', [typed('a', 'notification'), typed('b', 'suspend@v1')]),
+    say('c', { if: 'import "vela/op"\ntrue' }),
+    typed('d', 'deploy', {}, takes('x', 'auto')),
+    typed('e', 'apply-object', { patch: {} }),
+  ];
+  const spec = { components: [note('a', gives('x', 'import "vela/kube"\n1'))], workflow: { steps } };
+  expect(unsupportedSteps(sourceOf({ metadata: {}, spec })).map(({ path }) => path)).toEqual([
+    'spec.components[0].outputs[0].valueFrom',
+    'spec.workflow.steps[0].subSteps[0].type',
+    'spec.workflow.steps[0].subSteps[1].type',
+    'spec.workflow.steps[1].if',
+    'spec.workflow.steps[2].inputs[0].parameterKey',
+    'spec.workflow.steps[3].properties.patch',
+  ]);
 });

@@ -3,10 +3,10 @@ import { specOf } from '../definitions/index.ts';
 import type { App } from '../kinds.ts';
 import type { Instance, ServiceHealth } from '../model.ts';
 import { openCourier } from './courier.ts';
-import { type Advance, advance } from './engine.ts';
+import type { Advance } from './engine.ts';
 import { review } from './review.ts';
 import { hasSucceeded, type WorkflowStatus } from './run.ts';
-import { openRunner, type WorkflowTools } from './runner.ts';
+import type { WorkflowTools } from './runner.ts';
 import { deliveredInstances, instanceKey, withReports } from './services.ts';
 import { flattened, type PlannedStep, type Workflow } from './step.ts';
 import type { Values } from './values/index.ts';
@@ -50,8 +50,10 @@ export async function runWorkflow(
     return values;
   };
   const courier = openCourier(tools, upcoming, openValues);
-  const runner = openRunner({ run: before.run, tools, context, courier, instancesOf, openValues });
-  const advanced = await advance(workflow, before.run, runner);
+  const scene = { run: before.run, tools, context, courier, instancesOf, openValues };
+  const advanced = before.run.finished
+    ? { run: before.run, isCutShort: false }
+    : await (await import('./runner.ts')).runSteps(workflow, scene);
   const run = { ...advanced.run, contextBackend: (await values)?.backend ?? before.run.contextBackend };
 
   const isHealthManaged = [...tools.definitions.policies.values()].some((policy) => specOf(policy).manageHealthCheck);

@@ -1,12 +1,13 @@
-// What the engine needs from the outside world, for one pass.
+// Connects the engine to the outside world, for one pass. Loaded only while a run is unfinished.
 import type { Context } from 'zeroloop';
 import type { Clusters, Instance } from '../model.ts';
 import type { Courier } from './courier.ts';
 import type { DeliveryTools } from './delivery.ts';
+import { type Advance, advance } from './engine.ts';
 import { enteredAt } from './progress.ts';
 import { runIdOf, type WorkflowStatus } from './run.ts';
 import type { Statuses } from './statuses.ts';
-import type { Fields, PlannedStep, StepResult } from './step.ts';
+import type { Fields, PlannedStep, StepResult, Workflow } from './step.ts';
 import type { Runner } from './turn.ts';
 import type { Values } from './values/index.ts';
 
@@ -24,7 +25,11 @@ interface Scene {
 /** The share of the deadline after which no further wave starts, so that progress is saved. */
 const WORKING_SHARE = 0.6;
 
-export function openRunner({ run, tools, context, courier, instancesOf, openValues }: Scene): Runner {
+export function runSteps(workflow: Workflow, scene: Scene): Promise<Advance> {
+  return advance(workflow, scene.run, openRunner(scene));
+}
+
+function openRunner({ run, tools, context, courier, instancesOf, openValues }: Scene): Runner {
   const { app, clusters, dispatcher } = tools;
   const exposed = new Map<PlannedStep, Fields>();
   const isFilled = ({ inputs }: PlannedStep): boolean => inputs.some(({ into }) => into);

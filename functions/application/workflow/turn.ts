@@ -1,5 +1,6 @@
 // One step's turn in one pass: whether it starts, whether its gate is open, and its try.
-import { describe, isOutage, rethrowIfLostRace } from '../errors.ts';
+import { rethrowIfLostRace } from '../errors.ts';
+import { ApplicationError } from '../model.ts';
 import { afterAttempt, deadlineOf, entered, hasBegun, isAtGate, type StepStatus, timedOut } from './progress.ts';
 import type { Statuses } from './statuses.ts';
 import type { PlannedStep, StepResult } from './step.ts';
@@ -54,9 +55,8 @@ export async function takeTurn(
       if (!until || +until > Math.min(+now, deadline)) return { status: { ...status, message }, until };
     }
   } catch (error) {
-    rethrowIfLostRace(error);
-    if (isOutage(error)) throw error;
-    return { status: entered(status, now, 'failed', 'Input', describe(error)) };
+    if (!(error instanceof ApplicationError)) throw error;
+    return { status: entered(status, now, 'failed', 'Input', error.message) };
   }
   const attempt = await runner.run(step, statuses).catch((error: unknown) => ({ state: 'failed' as const, error }));
   if (attempt.state === 'failed') rethrowIfLostRace(attempt.error);

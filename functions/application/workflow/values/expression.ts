@@ -32,7 +32,8 @@ function queryOf(expression: string, fields: Fields, label: string): Query {
   const read = Object.entries(fields).filter(([name, value]) => words.has(name) && value !== undefined);
   const template = [
     ...imports.map(({ name, path }) => `import ${name} ${toCue(path)}`),
-    'let zl_fields = parameter',
+    // cue refuses a `let` that nothing uses.
+    read.length > 0 ? 'let zl_fields = parameter' : '',
     'zl_scope: {',
     ...read.map(([name]) => `${name}: zl_fields.${name}`),
     `zl_value: {\n${body}\n}}`,

@@ -13,8 +13,10 @@ export function propertiesReader<T>(
       // What an input goes into may be missing so far, but must not be wrong.
       return into && isOnTheWay && (into.length <= field.length || given === undefined || given === null);
     });
-  const issues = z.safeParse(schema, properties, { reportInput: true }).error?.issues ?? [];
-  const certain = issues.filter((issue) => !isOpen(issue.path, issue.input)) as z.core.$ZodRawIssue[];
+  // Taken before zod words them, which is for `parseProperties` to do.
+  const issues: z.core.$ZodRawIssue[] = [];
+  void z.safeParse(schema, properties, { error: (issue) => void issues.push(issue) }).error;
+  const certain = issues.filter((issue) => !isOpen(issue.path ?? [], issue.input));
   const known = z.unknown().check((payload) => void payload.issues.push(...certain));
   parseProperties(known, properties, path);
   return (filled) => parseProperties(schema, filled, path);

@@ -2,7 +2,7 @@
 import { type Condition, type Context, done, type KubeObject, type Outcome, stalled, wakeAt } from 'zeroloop';
 import { notMet, sinceOf, stoppedAt } from './status.ts';
 import type { Advanced } from './workflow/index.ts';
-import { causeOf, enteredAt, isAtGate, isRetrying, retryDueAt } from './workflow/progress.ts';
+import { causeOf, enteredAt, isAtGate, isRetrying, retryDueAt, type StepStatus } from './workflow/progress.ts';
 import { flattened } from './workflow/step.ts';
 
 export interface Verdict {
@@ -19,7 +19,10 @@ export const NOT_YET = ['the workflow has not finished', 'Unavailable'] as const
 const FIRST_POLL_MS = 1000;
 const FIRST_REPAIR_MS = 3000;
 
-export function unfinishedVerdict({ run, isCutShort, dueAt }: Advanced, { now, retryAt }: Context): Verdict {
+export function unfinishedVerdict(
+  { run, isCutShort, dueAt, timed = [] }: Advanced,
+  { now, retryAt }: Context,
+): Verdict {
   // A group speaks only of what is its own, such as its time-out.
   const steps = flattened(run.steps).filter(({ subSteps, message }) => !subSteps || message);
   const failures = steps
@@ -44,15 +47,25 @@ export function unfinishedVerdict({ run, isCutShort, dueAt }: Advanced, { now, r
     ...waiting.map((step) => retryAt(enteredAt(step), FIRST_POLL_MS)),
   ];
   const times = [...(isOnHold ? [] : polls), ...(dueAt ? [dueAt] : []), ...(isCutShort ? [now] : [])].map(Number);
-  const reason = run.suspend
-    ? 'the workflow is suspended'
-    : failures || waiting.map(({ name, message }) => `step "${name}": ${message}`)[0];
+  const reasonFor = (app: KubeObject): string | undefined =>
+    run.suspend
+      ? whySuspended(steps.filter(isAtGate), timed, app)
+      : failures || waiting.map(({ name, message }) => `step "${name}": ${message}`)[0];
   return {
     phase: run.suspend ? 'workflowSuspending' : 'runningWorkflow',
     conditions,
     warning: failures ? 'FailedApply' : undefined,
-    outcome: () => (times.length > 0 ? wakeAt(new Date(Math.min(...times)), reason) : done(reason)),
+    outcome: (app) => (times.length > 0 ? wakeAt(new Date(Math.min(...times)), reasonFor(app)) : done(reasonFor(app))),
   };
+}
+
+/** Names only: a step's message may hold an input. */
+function whySuspended(gates: StepStatus[], timed: string[], { metadata }: KubeObject): string {
+  const command = `vela workflow resume ${metadata.name} -n ${metadata.namespace}`;
+  const manual = gates.find(({ name = '' }) => !timed.includes(name));
+  if (manual) return `step "${manual.name}" waits for approval; give it with: ${command}`;
+  if (timed.length > 0) return `step "${timed[0]}" waits for its duration to pass`;
+  return `the workflow was suspended; resume it with: ${command}`;
 }
 
 /** For a suspended run, whose drift could not all be repaired. */

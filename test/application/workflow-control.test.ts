@@ -47,7 +47,10 @@ async function launch(name, components, steps, metadata = {}) {
 test('a suspended workflow sleeps and keeps what it has applied, and an approval serves one run only', async () => {
   const steps = [apply('first'), step('approve', 'suspend', { message: 'ask ops' }), apply('second')];
   const version = (text) => [note('first'), note('second', { properties: { text } })];
-  expect(await launch('gated', version('one'), steps)).toMatchObject({ outcome: 'done' });
+  expect(await launch('gated', version('one'), steps)).toMatchObject({
+    outcome: 'done',
+    reason: 'step "approve" waits for approval; give it with: vela workflow resume gated -n default',
+  });
   expect(await statusOf('gated')).toMatchObject({
     status: 'workflowSuspending',
     workflow: { suspend: true, steps: [{}, { phase: 'suspending', reason: 'Suspend', message: 'ask ops' }] },
@@ -112,7 +115,10 @@ test('deploy with auto: false is approved once, however long it then takes or is
   await settle(fn, 'manual');
   await edit('manual', vela.suspend);
   await markReady(cluster, 'manual');
-  expect((await settle(fn, 'manual')).outcome).toBe('done');
+  expect(await settle(fn, 'manual')).toMatchObject({
+    outcome: 'done',
+    reason: expect.stringContaining('was suspended'),
+  });
   expect((await statusOf('manual')).status).toBe('workflowSuspending');
   await edit('manual', vela.resume);
   await settle(fn, 'manual');
@@ -129,6 +135,7 @@ test('a duration and a time-out are alarms, and `if` sees how a step ended', asy
   ];
   const first = await launch('timed', [note('never')], steps);
   expect(Date.parse(first.wakeAt)).toBe(after((await runOf('timed')).steps[0].firstExecuteTime, 3600));
+  expect(first.reason).toBe('step "pause" waits for its duration to pass');
   const second = await settle(later, 'timed');
   expect(Date.parse(second.wakeAt)).toBe(after((await runOf('timed')).steps[1].firstExecuteTime, 1800));
 

@@ -13,6 +13,8 @@ export interface Advance {
   isCutShort: boolean;
   /** When the next step times out, or the next timed wait ends. */
   dueAt?: Date | undefined;
+  /** The names of the steps whose gates will open by themselves. */
+  timed?: string[];
 }
 
 /** Gives each step that is ready one turn, in waves, and gives the run as it then stands. */
@@ -66,6 +68,7 @@ export async function advance(workflow: Workflow, run: WorkflowStatus, runner: R
     run: { ...next, suspend, status: suspend ? 'suspending' : 'executing', endTime: undefined },
     isCutShort: wave.length > 0,
     dueAt: Number.isFinite(due) ? new Date(due) : undefined,
+    timed: open.filter((step) => tried.get(step)).map(({ name }) => name),
   };
 }
 

@@ -34,7 +34,13 @@ outputs: {for at, object in parameter.objects if at > 0 {"more-\\(at)": object}}
 
   // A second name for the control plane.
   await cluster.kubectl('create', 'serviceaccount', 'hub');
-  await cluster.kubectl('create', 'clusterrolebinding', 'hub', '--clusterrole=cluster-admin', '--serviceaccount=default:hub');
+  await cluster.kubectl(
+    'create',
+    'clusterrolebinding',
+    'hub',
+    '--clusterrole=cluster-admin',
+    '--serviceaccount=default:hub',
+  );
   const { server, authority, tokenFor } = cluster.controlPlane;
   const labels = { 'cluster.core.oam.dev/cluster-credential-type': 'ServiceAccountToken' };
   const stringData = { endpoint: server, 'ca.crt': authority.cert, token: await tokenFor(keyOf('hub')) };
@@ -79,7 +85,7 @@ describe('Workflow and Policy objects', () => {
     });
     expect((await revisionOf('routed-v1')).spec).toMatchObject({
       workflow: { steps: [{ name: 'go' }] },
-      policies: { place: { type: 'topology', properties: { namespace: 'east' } } },
+      policies: { 'default/place': { type: 'topology', properties: { namespace: 'east' } } },
     });
 
     await named('Policy', 'place', { type: 'topology', properties: { namespace: 'west' } });

@@ -232,6 +232,8 @@ describe('autoUpdate', () => {
     await deploy('heir', [{ name: 'heir', type: 'heir' }], AUTO);
     const metadata = { labels: { 'app.oam.dev/appRevision': 'heir-v0' }, annotations: null };
     const { uid } = (await change(ResourceTracker, { name: 'heir-v1-default' }, { metadata })).metadata;
+    const revision = await cluster.api.get(ApplicationRevision, keyOf('heir-v1'));
+    await cluster.api.patchStatus(ApplicationRevision, revision, { workflow: { steps: null } });
     expect(await writesOf('heir')).toEqual([]);
 
     await cluster.api.patchStatus(Application, await readApp(cluster, 'heir'), { workflow: null });

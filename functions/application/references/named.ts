@@ -39,10 +39,10 @@ export async function readNamed(given: Source, frozen: References | undefined, {
   const policies = [...given.policies];
   const mistakes: Error[] = [];
   for (const [name, path] of policiesByReference({ ...given, workflow })) {
-    const copy = Object.hasOwn(frozen?.policies ?? {}, name) ? frozen?.policies?.[name] : undefined;
-    const object = copy ?? (await read(PolicyObject, name, ['type', 'properties']));
+    const key = `${namespace}/${name}`;
+    const object = frozen?.policies?.[key] ?? (await read(PolicyObject, name, ['type', 'properties']));
     if (object) {
-      references.policies = { ...references.policies, [name]: object };
+      references.policies = { ...references.policies, [key]: object };
       policies.push(policyIn(object, name));
     } else {
       mistakes.push(

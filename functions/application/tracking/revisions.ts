@@ -28,6 +28,10 @@ export const revisionPermissions: NonNullable<FunctionDefinition['permissions']>
   { kind: ApplicationRevision, subresource: 'status', verbs: ['patch'] },
 ];
 
+interface Run {
+  endTime?: string | undefined;
+}
+
 interface Stored {
   object: KubeObject;
   snapshot: Snapshot;
@@ -42,7 +46,7 @@ export interface RevisionInUse {
   /** As given, but with the component definitions that the revision froze. */
   definitions: Definitions;
   /** Notes how the workflow ended. */
-  finish(succeeded: boolean, workflow: object): Promise<void>;
+  finish(succeeded: boolean, workflow: Run): Promise<void>;
   /** Deletes all other revisions but the newest `spare`. Default: two. */
   trim(spare?: number): Promise<void>;
 }
@@ -66,6 +70,9 @@ export async function resolveRevision(parsed: Parsed, trackers: Tracker[], conte
     version: versionOf(app, revision, trackers),
     definitions: { ...definitions, components },
     async finish(succeeded, workflow): Promise<void> {
+      const noted = object.status as { succeeded?: boolean; workflow?: Run } | undefined;
+      // KubeVela's controller notes a run with fewer fields than the Application's status has.
+      if (noted?.succeeded === succeeded && workflow.endTime && noted.workflow?.endTime === workflow.endTime) return;
       object = await api.patchStatus(ApplicationRevision, object, { succeeded, workflow });
     },
     async trim(spare = SPARE_REVISIONS): Promise<void> {

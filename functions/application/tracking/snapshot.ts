@@ -19,6 +19,7 @@ type Copies = Record<string, NewObject>;
 
 export interface References {
   workflow?: NewObject;
+  /** By `namespace/name`. */
   policies?: Copies;
   referredObjects?: NewObject[];
 }

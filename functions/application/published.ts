@@ -1,10 +1,10 @@
 // While an Application's publishVersion is that of its latest revision, the revision's spec is in force.
-import { type Context, defineKind, type Kind, type KubeObject } from 'zeroloop';
+import { defineKind, type Kind, type KubeObject } from 'zeroloop';
 import * as z from 'zod/mini';
 import { type App, Application } from './kinds.ts';
 import { ApplicationError } from './model.ts';
 import { publishedVersionOf } from './tracking/ownership.ts';
-import { latestReader, type ReadLatest } from './tracking/revisions.ts';
+import type { ReadLatest } from './tracking/revisions.ts';
 import type { Snapshot } from './tracking/snapshot.ts';
 
 const AppSchema = Application.schema as z.ZodMiniType;
@@ -22,12 +22,6 @@ export async function publishedSnapshot(app: KubeObject, readLatest: ReadLatest)
   const version = publishedVersionOf(app);
   const latest = version ? await readLatest() : undefined;
   return latest && publishedVersionOf(latest.object) === version ? latest.snapshot : undefined;
-}
-
-/** With the spec that is in force, unchecked. */
-export async function inForce(app: KubeObject, context: Context): Promise<KubeObject> {
-  const published = await publishedSnapshot(app, latestReader(app, context));
-  return published ? { ...app, spec: published.application?.spec } : app;
 }
 
 /** Checks an Application's spec. The part of it at `part` is called `shownAs` in the error. */

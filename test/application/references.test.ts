@@ -179,9 +179,12 @@ describe('ref-objects', () => {
   test.each(['local', 'mirror'])('a copy never takes the place of its source, as in cluster %s', async (name) => {
     await cluster.apply(core('ConfigMap', name, { data: { text: 'mine' } }));
     const source = await map(name);
-    await cluster.apply(
-      app(name, { components: [copying(name, { resource: 'configmap' })], ...to({ clusters: [name] }) }),
-    );
+    const rules = [{ selector: { resourceTypes: ['ConfigMap'] } }];
+    const policies = [
+      ...to({ clusters: [name] }).policies,
+      { name: 'adopt', type: 'take-over', properties: { rules } },
+    ];
+    await cluster.apply(app(name, { components: [copying(name, { resource: 'configmap' })], policies }));
     await fn.reconcile(keyOf(name));
     expect(conditionOf(await readApp(cluster, name), 'Ready').message).toContain('would replace its own source');
     await remove(name);

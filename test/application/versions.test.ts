@@ -227,6 +227,30 @@ describe('autoUpdate', () => {
     expect((await map(`${name}-b`)).metadata.uid).toBe(uid);
   });
 
+  test('an object that no revision rewrites is spared each time that it is wanted again', async () => {
+    const rules = [{ selector: { resourceNames: ['guest-b'] } }];
+    const shared = { policies: [{ name: 'share', type: 'shared-resource', properties: { rules } }] };
+    await cluster.apply(maps('guest', '1', ['a', 'b']));
+    await deploy('host', [note('guest-b')], {}, shared);
+    await deploy('guest', [{ name: 'guest', type: 'guest' }], AUTO, shared);
+    for (let round = 0; round < 2; round++) {
+      await cluster.apply(maps('guest', '1', ['a']));
+      await interrupt(
+        () => slow.reconcile(keyOf('guest')),
+        { method: 'PATCH', path: '/configmaps/guest-b' },
+        async () => {
+          await cluster.apply(maps('guest', '1', ['a', 'b']));
+          await settle(fn, 'guest');
+          proxy.calls.splice(
+            0,
+            proxy.calls.findLastIndex(({ method }) => method === 'PATCH'),
+          );
+        },
+      );
+      expect(proxy.calls[0]).toMatchObject({ path: expect.stringContaining('guest-b'), status: 409 });
+    }
+  });
+
   test("a tracker of KubeVela's with a stale label is taken over with no write, and is collected in its turn", async () => {
     await cluster.apply(maps('heir', '1', ['a', 'b']));
     await deploy('heir', [{ name: 'heir', type: 'heir' }], AUTO);

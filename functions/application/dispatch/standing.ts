@@ -3,7 +3,7 @@ import type { Kind, KubeObject } from 'zeroloop';
 import { describeRef } from '../clusters/refs.ts';
 import { ApplicationError } from '../model.ts';
 import type { Occasion } from '../policies/treatment.ts';
-import { keyOf, ownerLabelsOf, ownerOf } from '../tracking/ownership.ts';
+import { keyOf, latestRevisionOf, ownerLabelsOf, ownerOf } from '../tracking/ownership.ts';
 import { hasPartIn, otherSharers, owns, SHARED_BY, sharersOf } from '../tracking/sharing.ts';
 import type { DispatchScene, Wanted } from './changes.ts';
 
@@ -67,7 +67,7 @@ export function marksFor(scene: DispatchScene, entry: Wanted, live: KubeObject, 
   if (occasion === 'update') {
     if (!isShared && others.length === 0 && sharersOf(live).length > 0) annotations[SHARED_BY] = null;
     // A slow pass may have decided to delete it. That delete is guarded, so any write defeats it.
-    const keptFor = `${app.metadata.generation}${isShared ? ` of ${keyOf(app)}` : ''}`;
+    const keptFor = `${app.metadata.generation} (${latestRevisionOf(app)?.name})${isShared ? ` of ${keyOf(app)}` : ''}`;
     if (trackers.isCondemned(entry) && live.metadata.annotations?.[KEPT_FOR] !== keptFor) {
       annotations[KEPT_FOR] = keptFor;
     }

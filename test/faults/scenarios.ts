@@ -1,4 +1,4 @@
-import { application } from './scenarios/application.ts';
+import { application } from './scenarios/application/index.ts';
 import { chaosSchedule } from './scenarios/chaos-schedule.ts';
 import { inspectPlan } from './scenarios/inspect-plan.ts';
 import { remedy } from './scenarios/remedy.ts';

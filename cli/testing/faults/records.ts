@@ -1,5 +1,5 @@
 import { isRecord, parseJson, stringifyJson } from '../../../shared/api/json.ts';
-import { type KubeObject, keyText } from '../../../shared/api/kind.ts';
+import { isSameKind, type KindNames, type KubeObject, keyText, type ObjectKey } from '../../../shared/api/kind.ts';
 import type { Connection, HttpAnswer, HttpCall } from '../../../shared/connection/connection.ts';
 import { timestamp } from '../../../shared/time/timestamp.ts';
 import { request } from '../../cluster/requests.ts';
@@ -24,6 +24,10 @@ export class Records {
   constructor(admin: Connection, now: () => Date) {
     this.#admin = admin;
     this.#now = now;
+  }
+
+  get(kind: KindNames, key: ObjectKey): KubeObject | undefined {
+    return [...this.objects.values()].find((one) => isSameKind(one, kind) && keyText(one.metadata) === keyText(key));
   }
 
   inTurn<T>(work: () => Promise<T>): Promise<T> {

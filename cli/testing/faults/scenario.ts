@@ -1,4 +1,5 @@
 import type { Api } from '../../../shared/api/api.ts';
+import type { KindNames, KubeObject, ObjectKey } from '../../../shared/api/kind.ts';
 import type { Manifests } from '../../cluster/requests.ts';
 import type { FunctionSource } from '../../functions.ts';
 
@@ -14,6 +15,16 @@ export interface FaultWorld {
   settle(): Promise<void>;
 }
 
+/** The cluster just after a write. */
+interface Moment {
+  /** Knows what the run has written, and no fixture. */
+  get(kind: KindNames, key: ObjectKey): KubeObject | undefined;
+  /** By the function's clock, since the change. */
+  elapsedMs: number;
+  /** Nothing more will happen. */
+  isOver: boolean;
+}
+
 export interface FaultScenario {
   name: string;
   source: FunctionSource;
@@ -25,6 +36,8 @@ export interface FaultScenario {
   change(world: FaultWorld): Promise<unknown>;
   /** A further change, which a second instance sees through while the first is stalled. */
   newer(world: FaultWorld): Promise<unknown>;
+  /** What must never be so, by its description. Each is asked after every write from the change on, and at the end. */
+  forbidden?: Record<string, (moment: Moment) => unknown>;
   /** Fields that may rightly differ, and why. Each is the end of a path: `status.startTime`, or `labels.try-*`. */
   setAside?: Record<string, string>;
 }

@@ -62,9 +62,21 @@ export async function runTrial(rig: Rig, scenario: FaultScenario, plan: Plan): P
   let isArmed = false;
   let hasStruck = false;
   let instance: 0 | 1 = 0;
+  let armedAt = now;
+
+  function noteForbidden(isOver: boolean): void {
+    const moment = { get: records.get.bind(records), elapsedMs: now - armedAt, isOver };
+    for (const [what, isSo] of Object.entries(scenario.forbidden ?? {})) {
+      const problem = `forbidden: ${what}`;
+      if (ending.problems.includes(problem) || !isSo(moment)) continue;
+      ending.problems.push(problem);
+      ending.trace.push(problem);
+    }
+  }
 
   records.onChange = (type, object, isByFunction) => {
     courier.announce(type, object);
+    if (isArmed) noteForbidden(false);
     if (!isArmed || !isByFunction || dueTime(object)) return;
     if (type === 'add') ending.created.push(identityOf(object));
     if (type === 'delete') ending.deleted.push(identityOf(object));
@@ -154,6 +166,7 @@ export async function runTrial(rig: Rig, scenario: FaultScenario, plan: Plan): P
     if (fault?.isCold) await rig.kill(0);
     ending.trace.length = courier.names.length = 0;
     isArmed = true;
+    armedAt = now;
     courier.fault = fault;
     await scenario.change(world);
     const changedAt = now;
@@ -165,6 +178,7 @@ export async function runTrial(rig: Rig, scenario: FaultScenario, plan: Plan): P
     if (fault?.kind !== 'drop') ending.beforeSweep = [...records.objects.values()];
     if (!isSweptEarly) await sweep();
     await passTime(changedAt + 2 * STRETCH_MS);
+    noteForbidden(true);
     if (fault && !hasStruck && !courier.hasStruck) ending.problems.push('unrepeatable: the point was never reached');
   } catch (error) {
     ending.problems.push(messageOf(error));

@@ -23,7 +23,7 @@ import { type PlannedChange, type PlannedPass, plannedChanges, planPass } from '
 import type { Preview } from './preview.ts';
 import { Secrets } from './secrets.ts';
 import type { Change } from './store.ts';
-import { planChanged, planSweep } from './wakes.ts';
+import { ifEventful, isWatched, planChanged, planSweep, readsUnwatched } from './wakes.ts';
 
 export interface Plan {
   /** What applying the files would change by itself. */
@@ -71,6 +71,15 @@ export async function planFiles(inputs: Input[], flags: Flags, progress: Progres
     const laid = await layAll(preview, inputs, namespace);
     applied = preview.take().changes;
     plan.passes = plan.passes.concat(await planChanged(preview, laid, progress));
+    const { definition } = source;
+    const unwatched = [...new Set(laid.filter((ref) => readsUnwatched(definition, ref)).map(({ kind }) => kind))];
+    if (unwatched.length === 0) continue;
+    plan.notes.push(`${definition.name} does not watch ${unwatched.join(' or ')}, so this includes its next sweep.`);
+    const planned = new Set(plan.passes.map(({ object }) => object && refText(object)));
+    const swept = await planSweep(preview, progress, flags.namespace);
+    plan.passes = plan.passes.concat(
+      swept.filter(({ object }) => !object || !planned.has(refText(object))).flatMap(ifEventful),
+    );
   }
   return { ...plan, applied: plannedChanges(applied, secrets) };
 }
@@ -113,8 +122,8 @@ async function servedOf(
 
 async function sourcesFor(inputs: Input[]): Promise<FunctionSource[]> {
   const known = await knownFunctions();
-  const sources = known.filter(({ definition: { for: kind, watches = [] } }) =>
-    inputs.some(({ object }) => [{ kind }, ...watches].some((watched) => isSameKind(watched.kind, object))),
+  const sources = known.filter(({ definition }) =>
+    inputs.some(({ object }) => isWatched(definition, object) || readsUnwatched(definition, object)),
   );
   const [first] = inputs;
   if (sources.length > 0 || !first) return sources;

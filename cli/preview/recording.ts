@@ -120,7 +120,7 @@ export class RecordingCluster implements Cluster {
   }
 }
 
-function predict(attempt: Attempt): Promise<Prediction> {
+async function predict(attempt: Attempt): Promise<Prediction> {
   const { request, current } = attempt;
   const { verb, body = {} } = request;
   const { metadata, preconditions } = body as Record<string, Partial<Metadata> | undefined>;
@@ -130,7 +130,11 @@ function predict(attempt: Attempt): Promise<Prediction> {
     if (verb === 'apply' && uid) throw refusal(409, 'Conflict', request, 'was deleted after it was read');
     return predictNew(attempt, body);
   }
-  if (verb === 'create') throw refusal(409, 'AlreadyExists', request, 'already exists');
+  if (verb === 'create') {
+    // The server finds the name taken only after it has accepted the object, and a dry run may ask for just that.
+    if (request.query?.dryRun) await predictNew(attempt, body);
+    throw refusal(409, 'AlreadyExists', request, 'already exists');
+  }
   if (
     (uid && uid !== current.metadata.uid) ||
     (resourceVersion && resourceVersion !== current.metadata.resourceVersion)

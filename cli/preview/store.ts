@@ -54,7 +54,7 @@ export class Store {
   takeChanges(): Change[] {
     const changes = [...this.#changes.values()];
     this.#changes.clear();
-    return changes.filter(({ before, after }) => before ?? after);
+    return changes.filter(({ before, after }) => before ?? after).flatMap(withRecreation);
   }
 
   #objectsOf({ apiVersion, plural }: KindNames): Map<string, Versions> {
@@ -63,6 +63,16 @@ export class Store {
     this.#kinds.set(id, objects);
     return objects;
   }
+}
+
+/** An object that is deleted and created again loses what it held, which an update would not say. */
+function withRecreation(change: Change): Change[] {
+  const { before, after } = change;
+  if (!before || !after || before.metadata.uid === after.metadata.uid) return [change];
+  return [
+    { ...change, after: undefined, isEstimate: false },
+    { ...change, before: undefined },
+  ];
 }
 
 export function idOf({ namespaced }: KindNames, { namespace, name }: Partial<ObjectKey>): string {

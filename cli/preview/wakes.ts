@@ -2,12 +2,25 @@
 import { createApi } from '../../shared/api/client.ts';
 import { InvalidObject } from '../../shared/api/errors.ts';
 import { isSameKind, keyText, type ObjectKey, type ObjectRef, refTo } from '../../shared/api/kind.ts';
-import type { Targets, Watch } from '../../shared/function.ts';
+import type { FunctionDefinition, Targets, Watch } from '../../shared/function.ts';
 import { type Run, untilRaceIsWon } from '../../shared/runtime/run.ts';
 import { sweepStep } from '../../shared/runtime/sweep.ts';
 import { type Progress, refText } from '../kit/index.ts';
 import { isTroubled, type PlannedPass, planPass, planRun } from './pass.ts';
 import type { Preview } from './preview.ts';
+
+type Declared = Pick<FunctionDefinition, 'permissions' | 'watches'> & { for: Typed };
+type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
+
+export function isWatched({ for: own, watches = [] }: Declared, object: Typed): boolean {
+  return [own, ...watches.map(({ kind }) => kind)].some((kind) => isSameKind(kind, object));
+}
+
+/** A kind that the cluster need not serve cannot be watched, so only a sweep sees such an object change. */
+export function readsUnwatched(definition: Declared, object: Typed): boolean {
+  const isRead = definition.permissions?.some(({ kind, optional }) => optional && isSameKind(kind, object)) ?? false;
+  return isRead && !isWatched(definition, object);
+}
 
 /** Every object in the function's namespaces, then those that are gone and left something behind. */
 export async function planSweep(preview: Preview, progress: Progress, only?: string): Promise<PlannedPass[]> {
@@ -72,6 +85,6 @@ async function planEach(preview: Preview, keys: ObjectKey[], progress: Progress)
   return passes;
 }
 
-function ifEventful(run: PlannedPass): PlannedPass[] {
+export function ifEventful(run: PlannedPass): PlannedPass[] {
   return run.writes.length > 0 || run.warnings.length > 0 || isTroubled(run) ? [run] : [];
 }

@@ -1,24 +1,23 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import * as z from 'zod/mini';
 import { parseYaml } from '../../cli/cluster/requests.ts';
 import { builtInFunctions } from '../../cli/functions.ts';
 import { dryRunOnly } from '../../cli/preview/dry-run.ts';
-import { type PlannedPass, planPass } from '../../cli/preview/pass.ts';
+import { planPass } from '../../cli/preview/pass.ts';
 import { Preview } from '../../cli/preview/preview.ts';
-import { eventually, type RunningFunction, startCluster, type TestCluster } from '../../cli/testing/index.ts';
+import { eventually, startCluster, type TestCluster } from '../../cli/testing/index.ts';
 import { createApi } from '../../shared/api/client.ts';
 import { type ApiRequest, type Cluster, httpCluster } from '../../shared/api/cluster.ts';
-import { defineKind, type KubeObject, type ObjectRef, refTo } from '../../shared/api/kind.ts';
+import { defineKind, type KubeObject, refTo } from '../../shared/api/kind.ts';
 import { defineFunction, done } from '../../shared/index.ts';
 import { readConfig } from '../../shared/runtime/config.ts';
-import { ROOT, zeroloop } from './support.ts';
+import { planning } from './plan-support.ts';
+import { ROOT } from './support.ts';
 
-const K_SINK = 'http://127.0.0.1:1';
 const ConfigMap = defineKind({ apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps', namespaced: true });
 const example = (path: string) => readFileSync(join(ROOT, 'examples', path), 'utf8');
-const running = new Map<string, Promise<RunningFunction>>();
 let cluster: TestCluster;
 
 beforeAll(async () => {
@@ -34,60 +33,10 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-const cli = (args: string[], input?: string, env = {}) =>
-  zeroloop(args, { input, env: { KUBECONFIG: cluster.kubeconfig, K_SINK, ...env } });
-
-/** Every object that a function may write, with its version. */
-async function versions() {
-  const kinds =
-    'ns,cm,secrets,events,deploy,cronjobs,crd,pingsources,works,appliedworks,applications,applicationrevisions,resourcetrackers,chaosschedules,chaosengines,inspectplans,inspectrules,inspecttasks,clusters,remedies';
-  return cluster.kubectl(
-    'get',
-    kinds,
-    '-A',
-    '-o',
-    'jsonpath={range .items[*]}{.kind}/{.metadata.name}@{.metadata.resourceVersion}{"\\n"}{end}',
-  );
-}
-
-const comparable = (writes: PlannedPass['writes'] = []) =>
-  writes
-    .map(({ verb, kind, namespace, name }) => `${verb} ${kind} ${namespace ?? ''}/${kind === 'Event' ? '' : name}`)
-    .sort();
-
-function started(name: string) {
-  const source = builtInFunctions.find(({ definition }) => definition.name === name);
-  if (source && !running.has(name)) running.set(name, cluster.run(source, { env: { K_SINK } }));
-  return running.get(name);
-}
-
-/** Plans, sees that nothing moved, then does it for real and compares. Gives the net changes and all that was printed. */
-async function planThenRun(what: string | { file: string }) {
-  const file = typeof what === 'string' ? undefined : what.file;
-  const before = await versions();
-  const { code, stdout, stderr } = await cli(['plan', ...(file ? ['-f', '-'] : [String(what)]), '-o', 'json'], file);
-  expect([0, 3], stdout + stderr).toContain(code);
-  expect(await versions()).toBe(before);
-  if (file) await kubectlApply(file);
-  const passes: PlannedPass[] = JSON.parse(stdout).objects;
-  for (const pass of passes) {
-    const real = await started(pass.function);
-    const object = pass.object as ObjectRef;
-    const { body } = (await (pass.trigger === 'watch' ? real?.changed(object) : real?.reconcile(object))) ?? {};
-    expect([pass.outcome, comparable(pass.writes)]).toEqual([
-      body?.outcome,
-      comparable(body?.writes as PlannedPass['writes']),
-    ]);
-  }
-  const changes = passes.flatMap((pass) => pass.changes).map(({ action, kind }) => `${action} ${kind}`);
-  return { code, changes, stdout };
-}
-
-async function kubectlApply(text: string) {
-  const path = join(cluster.controlPlane.folder, 'applied.yaml');
-  writeFileSync(path, text);
-  await cluster.kubectl('apply', '--validate=false', '-f', path);
-}
+const { cli, versions, started, planThenRun, kubectlApply } = planning(
+  () => cluster,
+  'ns,cm,secrets,events,deploy,cronjobs,crd,pingsources,works,appliedworks,applications,applicationrevisions,resourcetrackers,chaosschedules,chaosengines,inspectplans,inspectrules,inspecttasks,clusters,remedies',
+);
 
 const remove = (target: string) => cluster.kubectl('delete', target, '--wait=false');
 const work = (name: string, manifests: object[]) =>

@@ -1,22 +1,26 @@
 import { fileURLToPath } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { runFaults } from '../../cli/testing/index.ts';
+import { ConfigMap } from '../application/fixtures.ts';
 import definition, { Errand } from './careless/index.ts';
 import { scenarios } from './scenarios.ts';
 import { key, remove, settle, steps } from './support.ts';
 
 const TIMEOUT_MS = 600_000;
 
-test(
-  'each function comes through a slice of the campaign',
-  async () => {
+test.each([
+  { names: ['update'], sample: 10, points: 50 },
+  { names: ['approve', 'share-leave', 'keep-release'], sample: 2, points: 6 },
+])(
+  'the functions come through a slice of $names',
+  async ({ names, sample, points }) => {
     const results = await runFaults(
-      scenarios.filter(({ name }) => name === 'update'),
+      scenarios.filter(({ name }) => names.includes(name)),
       // The outcome of these two depends on timing, so a failure might not repeat. `npm run faults` has them.
-      { sample: 10, only: (point) => !/\/(restart|repeat)\//.test(point) },
+      { sample, only: (point) => !/\/(restart|repeat)\//.test(point) },
     );
     expect(results.filter(({ problems }) => problems.length > 0)).toEqual([]);
-    expect(results).toHaveLength(50);
+    expect(results).toHaveLength(points);
   },
   TIMEOUT_MS,
 );
@@ -28,6 +32,7 @@ describe('a function with a guard removed', () => {
     ['reminder', '500/POST pingsources #1', 'lost alarm: PingSource zeroloop/careless-post-'],
     ['doubt', '500/GET configmaps/post-1 #1', 'wrong deletion: ConfigMap default/post-1'],
     ['doubt', '500/GET configmaps/post-1 #1', 'end state: ConfigMap default/post-1 is missing'],
+    ['watched', '500/GET configmaps/post-1 #1', 'forbidden: the child is gone'],
     ['retry', '500/GET configmaps #1', 'stuck finalizer: Errand default/post'],
     ['quiet', '500/GET configmaps/post-1 #1', 'endless echo: update Errand default/post'],
   ];
@@ -35,6 +40,7 @@ describe('a function with a guard removed', () => {
   const removeErrand = (world) => remove(world, Errand, 'post');
   const creating = (name) => ({ name, source, change: add(name), newer: removeErrand });
   const deleting = (name) => ({ name, source, before: steps(add(name), settle), change: removeErrand, newer: settle });
+  const forbidden = { 'the child is gone': (at) => at.isOver && !at.get(ConfigMap, key('post-1')) };
   const controlOf = (guard) => (guard === 'retry' ? 'intact-deletion' : 'intact');
   let problemsAt;
 
@@ -43,6 +49,7 @@ describe('a function with a guard removed', () => {
     const results = await runFaults(
       [
         ...['intact', 'claim', 'reminder', 'doubt', 'quiet'].map(creating),
+        { ...creating('doubt'), name: 'watched', forbidden },
         ...['intact-deletion', 'retry'].map(deleting),
       ],
       { only: (point) => points.includes(point) },

@@ -6,7 +6,8 @@ import { ApplicationError } from './model.ts';
 import { parseProtections, policiesOf } from './policies/index.ts';
 import { firstOfEach, type Governance, isNeverDeleted, type Treatment } from './policies/treatment.ts';
 import { conditionOf, notMet, saveStatus } from './status.ts';
-import { collectAll, listTrackers, ORPHAN_FINALIZER } from './tracking/index.ts';
+import { collectAll, listTrackers } from './tracking/index.ts';
+import { ORPHAN_FINALIZER } from './tracking/names.ts';
 import { latestRevisionOf, PUBLISH_VERSION, publishedVersionOf } from './tracking/ownership.ts';
 import { recordsIn, specInRevision } from './tracking/past.ts';
 

@@ -67,6 +67,8 @@ export const ResourceTracker = defineKind({
   namespaced: false,
 });
 
+export const ConfigMap = defineKind({ apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps', namespaced: true });
+
 export type App = ObjectOf<typeof Application>;
 export type Component = z.input<typeof ComponentSchema>;
 export type Trait = z.input<typeof TraitSchema>;

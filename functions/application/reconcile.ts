@@ -4,7 +4,7 @@ import { openCue } from './cue/index.ts';
 import { openDispatcher } from './dispatch/index.ts';
 import { describe, isOutage, rethrowIfLostRace } from './errors.ts';
 import type { App } from './kinds.ts';
-import { ApplicationError, LOCAL, type RenderedObject } from './model.ts';
+import { ApplicationError, type Definitions, LOCAL, type RenderedObject } from './model.ts';
 import { type Parsed, parse, Refusal } from './parse.ts';
 import { renderPolicies } from './rendering/index.ts';
 import { conditionOf, notMet, type PassStage, passedUpTo, saveStatus, sinceOf, statusOf, stoppedAt } from './status.ts';
@@ -30,18 +30,23 @@ interface Pass {
   app: App;
   /** Where an error is reported. */
   stage: PassStage;
+  /** Those in force, once that is known. */
+  definitions?: Definitions | undefined;
   context: Context;
 }
 
-export async function reconcile(app: App, context: Context): Promise<Outcome> {
+export interface Passed extends Pick<Pass, 'app' | 'definitions'> {
+  outcome: Outcome;
+}
+
+export async function reconcile(app: App, context: Context): Promise<Passed> {
   const pass: Pass = { app, stage: 'Parsed', context };
-  try {
-    return await runStages(pass);
-  } catch (error) {
+  const outcome = await runStages(pass).catch((error: unknown) => {
     rethrowIfLostRace(error);
     if (isOutage(error)) throw error;
     return reportError(pass, error);
-  }
+  });
+  return { app: pass.app, definitions: pass.definitions, outcome };
 }
 
 async function runStages(pass: Pass): Promise<Outcome> {
@@ -54,6 +59,7 @@ async function runStages(pass: Pass): Promise<Outcome> {
   const own = await ownTrackers(app, context);
   const stored = await resolveRevision(parsed, own, context);
   const { revision, definitions } = stored;
+  pass.definitions = definitions;
   const trackers = new Trackers(app, context, own, stored.version);
   const run = await currentRun(pass, parsed, stored, trackers.hasCurrent);
   await trackers.begin();

@@ -1,9 +1,10 @@
 import { type Context, defineKind, type Kind, type KubeObject, type ObjectKey, watch } from 'zeroloop';
-import { DEFINITION_KINDS, isAutoUpdated, systemNamespace } from './definitions/index.ts';
+import { DEFINITION_KINDS, systemNamespace } from './definitions/kinds.ts';
+import { isAutoUpdated } from './definitions/names.ts';
 import { Application, ResourceTracker } from './kinds.ts';
 import { LOCAL } from './model.ts';
 import { conditionOf, statusOf } from './status.ts';
-import { trackerNameOf } from './tracking/version.ts';
+import { trackerNameOf } from './tracking/names.ts';
 
 const NAME_LABEL = 'app.oam.dev/name';
 const NAMESPACE_LABEL = 'app.oam.dev/namespace';

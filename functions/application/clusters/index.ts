@@ -1,13 +1,4 @@
-import {
-  type Api,
-  ApiError,
-  type Context,
-  type FunctionDefinition,
-  isDnsSubdomain,
-  type Kind,
-  type KubeObject,
-  messageOf,
-} from 'zeroloop';
+import { type Api, ApiError, type Context, isDnsSubdomain, type Kind, type KubeObject, messageOf } from 'zeroloop';
 import { systemNamespace } from '../definitions/kinds.ts';
 import { ApplicationError, type Clusters, LOCAL } from '../model.ts';
 import { clusterOf, identityOf, type StoredRef } from './refs.ts';
@@ -20,11 +11,6 @@ import {
   toVersion,
   UnknownCluster,
 } from './registry.ts';
-
-export const clusterSettings = [allowInsecure];
-export const clusterPermissions: NonNullable<FunctionDefinition['permissions']> = [
-  { kind: Secret, verbs: ['get', 'list'], namespace: systemNamespace },
-];
 
 type KindRef = Pick<StoredRef, 'cluster' | 'apiVersion' | 'kind'>;
 

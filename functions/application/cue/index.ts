@@ -5,7 +5,6 @@ import { runCue } from './run.ts';
 import { concurrency, cpuSeconds, cueProgram, memoryMib } from './settings.ts';
 import type { Cue } from './types.ts';
 
-export { cueSettings } from './settings.ts';
 export { readsContext, unsupportedIn } from './template.ts';
 export type { Cue, Directives, Evaluated, Item, Path, Probe, Query } from './types.ts';
 

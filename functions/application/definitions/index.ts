@@ -1,7 +1,6 @@
 export {
   ComponentDefinition,
   DEFINITION_KINDS,
-  definitionPermissions,
   PolicyDefinition,
   systemNamespace,
   TraitDefinition,

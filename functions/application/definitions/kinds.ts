@@ -1,7 +1,5 @@
-import { defineKind, type FunctionDefinition, type Setting } from 'zeroloop';
+import { defineKind, type Setting } from 'zeroloop';
 import * as z from 'zod/mini';
-
-type Permissions = NonNullable<FunctionDefinition['permissions']>;
 
 const GROUP = { apiVersion: 'core.oam.dev/v1beta1', namespaced: true };
 
@@ -20,17 +18,6 @@ export const DEFINITION_KINDS = {
   traits: TraitDefinition,
   policies: PolicyDefinition,
 };
-
-export const definitionPermissions: Permissions = [
-  ...Object.values(DEFINITION_KINDS).flatMap(
-    (kind): Permissions => [
-      { kind, verbs: ['get', 'list'] },
-      { kind, subresource: 'status', verbs: ['patch'] },
-    ],
-  ),
-  { kind: DefinitionRevision, verbs: ['get', 'list', 'create'], optional: true },
-  { kind: WorkloadDefinition, verbs: ['get'], optional: true },
-];
 
 /** Holds the definitions that every namespace may use, and the registered clusters. */
 export const systemNamespace: Setting<string> = {

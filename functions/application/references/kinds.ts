@@ -1,4 +1,4 @@
-import { defineKind, type FunctionDefinition, type Setting } from 'zeroloop';
+import { defineKind, type Setting } from 'zeroloop';
 import * as z from 'zod/mini';
 
 // None of these is watched: on a cluster without their API version, the source would stop for every function.
@@ -11,12 +11,6 @@ export const ManagedCluster = defineKind({
   plural: 'managedclusters',
   namespaced: false,
 });
-
-export const referencePermissions: NonNullable<FunctionDefinition['permissions']> = [
-  { kind: WorkflowObject, verbs: ['get'], optional: true },
-  { kind: PolicyObject, verbs: ['get'], optional: true },
-  { kind: ManagedCluster, verbs: ['list'], optional: true },
-];
 
 /** How far a `ref-objects` component may reach. */
 export const refObjectsScope: Setting<'global' | 'cluster' | 'namespace'> = {

@@ -4,6 +4,7 @@ import { isNeverDeleted, outlivesVersion } from '../policies/treatment.ts';
 import { holdsAny } from './claims.ts';
 import { find, type Scene, treatmentOf } from './finding.ts';
 import { isLeased } from './leases.ts';
+import { ORPHAN_FINALIZER } from './names.ts';
 import { fence } from './ownership.ts';
 import { knownComponents } from './past.ts';
 import { type Dependents, removeObjects } from './removal.ts';
@@ -11,8 +12,6 @@ import { deleteRevisions } from './revisions.ts';
 import { hasPartIn } from './sharing.ts';
 import { type Entry, isTerminating, readTracker, removeTracker, type Tracker } from './tracker.ts';
 import type { Trackers } from './trackers.ts';
-
-export const ORPHAN_FINALIZER = 'app.oam.dev/orphan-resource';
 
 /**
  * Removes what only earlier generations had, and says what it still waits for, if anything. Unless this generation's run

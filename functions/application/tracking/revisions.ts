@@ -1,4 +1,4 @@
-import type { Context, FunctionDefinition, KubeObject } from 'zeroloop';
+import type { Context, KubeObject } from 'zeroloop';
 import { isAutoUpdated } from '../definitions/index.ts';
 import { Application, ApplicationRevision } from '../kinds.ts';
 import type { Definitions, Revision } from '../model.ts';
@@ -22,11 +22,6 @@ import { closeInherited, type Version, versionOf } from './version.ts';
 
 const REVISION_HASH = 'app.oam.dev/app-revision-hash';
 const SPARE_REVISIONS = 2;
-
-export const revisionPermissions: NonNullable<FunctionDefinition['permissions']> = [
-  { kind: ApplicationRevision, verbs: ['get', 'list', 'create', 'delete'] },
-  { kind: ApplicationRevision, subresource: 'status', verbs: ['patch'] },
-];
 
 interface Run {
   endTime?: string | undefined;

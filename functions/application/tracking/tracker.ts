@@ -5,8 +5,8 @@ import { ResourceTracker } from '../kinds.ts';
 import type { AppliedResource, Manifest } from '../model.ts';
 import { hashOf } from '../rendering/hash.ts';
 import { packIfLarge, unpack } from './compression.ts';
+import { TRACKER_FINALIZER } from './names.ts';
 
-export const TRACKER_FINALIZER = 'resourcetracker.core.oam.dev/finalizer';
 export const APP_UID = 'app.oam.dev/uid';
 /** Lists the read-only entries, for which KubeVela's format has no field. */
 const READ_ONLY = 'zeroloop.dev/read-only';

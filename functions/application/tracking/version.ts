@@ -1,16 +1,14 @@
 // Which run and which tracker belong to the spec that is in force.
-import { type Api, isDnsSubdomain, type KubeObject } from 'zeroloop';
+import type { Api, KubeObject } from 'zeroloop';
 import { ResourceTracker } from '../kinds.ts';
 import type { Revision } from '../model.ts';
-import { hashOf } from '../rendering/hash.ts';
+import { trackerNameOf } from './names.ts';
 import { PUBLISH_VERSION, publishedVersionOf } from './ownership.ts';
 import { isTerminating, type Tracker } from './tracker.ts';
 
 const REVISION_LABEL = 'app.oam.dev/appRevision';
 /** The one revision that a tracker serves. KubeVela's controller uses one for several, and its label names only the first. */
 const SERVES = 'zeroloop.dev/revision';
-/** Leaves room for a suffix. */
-const LONGEST_NAME = 220;
 
 export interface Version {
   /** The value of `status.workflow.appRevision`. */
@@ -36,16 +34,6 @@ export function versionOf(app: KubeObject, revision: Revision, trackers: Tracker
       generation: app.metadata.generation ?? 0,
     },
   };
-}
-
-/** The current tracker's name begins with this. */
-export function trackerNameOf(app: KubeObject): string {
-  const { name, namespace, generation = 0 } = app.metadata;
-  const published = publishedVersionOf(app);
-  if (!published) return `${name}-v${generation}-${namespace}`;
-  const usual = `${name}-${published}-${namespace}`;
-  const isFit = usual.length <= LONGEST_NAME && isDnsSubdomain(usual);
-  return isFit ? usual : `${name}-${hashOf(published)}-${namespace}`;
 }
 
 /** Call it before the status names another revision: an inherited tracker would pass for that one's, and never be collected. */

@@ -3,6 +3,7 @@ import { ApiError, type Context, isSameJson, type KubeObject, StartAgain } from 
 import { identityOf } from '../clusters/refs.ts';
 import { ResourceTracker } from '../kinds.ts';
 import { withoutExpiredLeases } from './leases.ts';
+import { TRACKER_FINALIZER } from './names.ts';
 import { fence, isStillWanted, keyOf, ownerLabelsOf, ownerOf } from './ownership.ts';
 import {
   APP_UID,
@@ -12,7 +13,6 @@ import {
   readTracker,
   removeTracker,
   specHolding,
-  TRACKER_FINALIZER,
   type Tracker,
 } from './tracker.ts';
 import type { Version } from './version.ts';

@@ -2,9 +2,8 @@
 import { type Context, fitName, type KubeObject, StartAgain } from 'zeroloop';
 import { toCue } from '../../cue/data.ts';
 import { readExport, UnreadableExport } from '../../cue/reader.ts';
-import { type App, Application } from '../../kinds.ts';
+import { type App, Application, ConfigMap } from '../../kinds.ts';
 import { ApplicationError } from '../../model.ts';
-import { ConfigMap } from '../permissions.ts';
 import { type ContextBackend, runIdOf, type WorkflowStatus } from '../run.ts';
 import type { Fields } from '../step.ts';
 import type { Evaluate } from './expression.ts';

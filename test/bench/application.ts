@@ -1,5 +1,6 @@
 import { builtInFunctions } from '../../cli/functions.ts';
 import { eventually, startCluster } from '../../cli/testing/index.ts';
+import { OUTDATES_NOTES } from './support/rig.ts';
 
 const COUNTS = [1, 10, 100];
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 15);
@@ -50,28 +51,36 @@ export async function measure(): Promise<string[]> {
   try {
     await cluster.apply(DEFINITIONS);
     const proxy = await cluster.proxy();
-    const [timed, counted] = await Promise.all([cluster.run(source), cluster.run(source, { via: proxy })]);
-    const passes: Pass[] = [];
-    for (const count of COUNTS) {
-      const application = applicationOf(count);
-      await cluster.apply(application);
-      const pass = async (running = timed): Promise<number> => {
-        const began = performance.now();
-        const { body } = await running.reconcile(application.metadata);
-        if (body?.outcome === 'done' && body.writes?.length === 0) return performance.now() - began;
-        throw new Error(`${application.metadata.name} is not converged: ${JSON.stringify(body)}`);
-      };
-      await eventually(() => pass());
-      // The first pass of a process also pays for discovery.
-      await pass(counted);
-      proxy.reset();
-      await pass(counted);
-      const times: number[] = [];
-      for (let round = 0; round < ROUNDS; round++) times.push(await pass());
-      const ms = times.sort((a, b) => a - b)[Math.floor(ROUNDS / 2)] ?? Number.NaN;
-      passes.push({ count, ms, calls: proxy.calls.length });
+    const misses: string[] = [];
+    // The first process leaves the notes, which the second cannot use.
+    for (const [title, env] of Object.entries({ 'At rest': {}, 'Whole pass': OUTDATES_NOTES })) {
+      const [timed, counted] = await Promise.all([
+        cluster.run(source, { env }),
+        cluster.run(source, { env, via: proxy }),
+      ]);
+      const passes: Pass[] = [];
+      for (const count of COUNTS) {
+        const application = applicationOf(count);
+        await cluster.apply(application);
+        const pass = async (running = timed): Promise<number> => {
+          const began = performance.now();
+          const { body } = await running.reconcile(application.metadata);
+          if (body?.outcome === 'done' && body.writes?.length === 0) return performance.now() - began;
+          throw new Error(`${application.metadata.name} is not converged: ${JSON.stringify(body)}`);
+        };
+        await eventually(() => pass());
+        // The first pass of a process also pays for discovery.
+        await pass(counted);
+        proxy.reset();
+        await pass(counted);
+        const times: number[] = [];
+        for (let round = 0; round < ROUNDS; round++) times.push(await pass());
+        const ms = times.sort((a, b) => a - b)[Math.floor(ROUNDS / 2)] ?? Number.NaN;
+        passes.push({ count, ms, calls: proxy.calls.length });
+      }
+      misses.push(...report(title, passes));
     }
-    return report(passes);
+    return misses;
   } finally {
     await cluster.stop();
   }
@@ -88,8 +97,8 @@ function applicationOf(count: number) {
   return { apiVersion: GROUP, kind: 'Application', metadata: { name, namespace: 'default' }, spec: { components } };
 }
 
-function report(passes: Pass[]): string[] {
-  console.log(`Node ${process.version}, median of ${ROUNDS}\n`);
+function report(title: string, passes: Pass[]): string[] {
+  console.log(`\n${title}: Node ${process.version}, median of ${ROUNDS}\n`);
   console.log('| Components | Time | API calls |\n|---|---|---|');
   for (const { count, ms, calls } of passes) console.log(`| ${count} | ${ms.toFixed(0)} ms | ${calls} |`);
   return passes.flatMap((pass, index) => {

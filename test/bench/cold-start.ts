@@ -6,6 +6,7 @@ import { programSettings } from '../../cli/cluster/index.ts';
 import { builtInFunctions, type FunctionSource } from '../../cli/functions.ts';
 import { eventually, startCluster, startSink, type TestCluster } from '../../cli/testing/index.ts';
 import { isSameKind, type ObjectKey } from '../../shared/api/kind.ts';
+import { OUTDATES_NOTES } from './support/rig.ts';
 import { coldStart, type Start } from './support/start.ts';
 
 const MAX_RATIO = 1.5;
@@ -20,6 +21,8 @@ interface Subject {
   env: NodeJS.ProcessEnv;
   key: ObjectKey;
   starts: Start[];
+  /** It is measured for comparison, and has no target. */
+  isAside?: boolean;
 }
 
 export async function measure(): Promise<string[]> {
@@ -30,6 +33,7 @@ export async function measure(): Promise<string[]> {
     const floor = await floorOf(cluster);
     const functions: Subject[] = [];
     for (const source of builtInFunctions) functions.push(...(await subjectsOf(cluster, source, sink.url)));
+    functions.push(...functions.filter(({ label }) => label.startsWith('application')).map(withOutdatedNote));
     for (let round = 0; round < ROUNDS; round++) {
       for (const { file, env, key, starts } of [floor, ...functions]) starts.push(await coldStart(file, env, key));
     }
@@ -92,6 +96,11 @@ async function subjectsOf(cluster: TestCluster, source: FunctionSource, sink: st
   return chosen.map(({ key, outcome }) => ({ label: `${name} (${key.name}, ${outcome})`, file, env, key, starts: [] }));
 }
 
+function withOutdatedNote(subject: Subject): Subject {
+  const label = subject.label.replace('done', 'whole pass');
+  return { ...subject, label, env: { ...subject.env, ...OUTDATES_NOTES }, starts: [], isAside: true };
+}
+
 function report(floor: Subject, functions: Subject[]): string[] {
   const misses: string[] = [];
   console.log(`Node ${process.version}, median of ${ROUNDS}\n`);
@@ -102,6 +111,7 @@ function report(floor: Subject, functions: Subject[]): string[] {
     const extra = mib - median(floor, 'mib');
     const times = `${ms.toFixed(0)} ms | ${ratio.toFixed(2)} | ${cpuMs.toFixed(0)} ms`;
     console.log(`| ${subject.label} | ${times} | ${mib.toFixed(1)} MiB | ${extra.toFixed(1)} MiB |`);
+    if (subject.isAside) continue;
     if (!(ratio <= MAX_RATIO)) misses.push(`${subject.label} takes over ${MAX_RATIO} times the floor's time`);
     if (!(extra <= MAX_EXTRA_MIB)) misses.push(`${subject.label} is over ${MAX_EXTRA_MIB} MiB above the floor`);
   }

@@ -118,3 +118,6 @@ export async function inParallel(count: number, width: number, work: (index: num
   };
   await Promise.all(Array.from({ length: width }, worker));
 }
+
+/** An Application's note of rest holds only under the settings that it was left with. This one changes nothing else. */
+export const OUTDATES_NOTES = { ZEROLOOP_APPLICATION_REF_OBJECTS_SCOPE: 'cluster' };

@@ -9,7 +9,7 @@ const SHARED_CHUNK = /require\("(\.\/chunk-[^"]+)"\)/g;
 /** Of those: the entry, what it shares, and the kubeconfig's parser. More bytecode would only lengthen the file. */
 const NEEDED_AT_START = /^\.\/(main\.js$|chunk-)|js-yaml/;
 /** Below this, loading zlib would cost more than the text does. */
-const SHORTEST_COMPRESSED = 16_384;
+const SHORTEST_COMPRESSED = 4096;
 
 // It uses neither `require` nor `import`, so Node may take the file for either kind of module.
 // The proxy is a prototype because esbuild's import helper copies a module's own properties and keeps its prototype.

@@ -14,9 +14,13 @@ const SHARED = {
   },
 };
 
+export const KEPT_FOR = {
+  'annotations.zeroloop.dev/kept-for-generation': 'It is the mark that defeats a slow delete.',
+};
+
 /** For a scenario whose newer change is another version. */
 export const OVERTAKEN = {
-  'annotations.zeroloop.dev/kept-for-generation': 'It is the mark that defeats a slow delete.',
+  ...KEPT_FOR,
   'ApplicationRevision.status': 'A version that is overtaken keeps its revision, which never ran.',
 };
 

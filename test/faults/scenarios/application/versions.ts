@@ -1,6 +1,6 @@
 import { Application } from '../../../../functions/application/kinds.ts';
 import { edit, settle, steps } from '../../support.ts';
-import { add, applicationScenarios, change, note, noteAt } from './support.ts';
+import { add, applicationScenarios, change, KEPT_FOR, note, noteAt } from './support.ts';
 
 const saying = (text) => ({ components: [note('prices', text)] });
 const published = (version) => ({ 'app.oam.dev/publishVersion': version });
@@ -16,5 +16,6 @@ export const versions = applicationScenarios({
         !['first', 'second'].includes(noteAt(at, 'prices')?.data.text),
       'the version was not applied': (at) => at.isOver && noteAt(at, 'prices')?.data.text !== 'second',
     },
+    setAside: KEPT_FOR,
   },
 });

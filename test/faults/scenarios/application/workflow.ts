@@ -51,7 +51,18 @@ export const workflow = applicationScenarios({
     forbidden: {
       'the step ran early': (at) => textAt(at) && at.elapsedMs < MINUTE,
       'the step never ran': (at) => at.isOver && appAt(at) && !textAt(at),
+      // The sweep would be later still.
+      'the step ran later than a second ring': (at) => {
+        const { startTime, endTime } = appAt(at)?.status?.workflow ?? {};
+        return Date.parse(endTime) - Date.parse(startTime) > 2 * MINUTE;
+      },
     },
+    setAside: Object.fromEntries(
+      ['workflow.endTime', 'steps.firstExecuteTime', 'steps.lastExecuteTime'].map((field) => [
+        field,
+        'A ring that is lost comes again a minute later.',
+      ]),
+    ),
   },
   // The approval comes while a pass that has not seen it is stalled.
   gate: {

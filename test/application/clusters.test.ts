@@ -3,6 +3,7 @@ import { startCluster } from '../../cli/testing/index.ts';
 import { ApplicationRevision } from '../../functions/application/kinds.ts';
 import { handlesFor, note, OBJECTS, objects } from './dispatch-fixtures.ts';
 import { application, ConfigMap, conditionOf, keyOf, namespace, readApp, settle, startWorld } from './fixtures.ts';
+import { ownerOf, ruleFor } from './policies-fixtures.ts';
 
 const world = {};
 const { deploy, remove, map, trackers } = handlesFor(world);
@@ -107,6 +108,48 @@ test('a Namespace is spared for what is in it under another name of its cluster,
   await remove('owner');
   expect(await remote.kubectl('get', 'namespace', 'team')).toContain('Active');
   expect(await world.cluster.kubectl('get', 'namespace', 'team')).toContain('Terminating');
+});
+
+const placedUnder = (clusters, ...policies) => ({ policies: [...placed({ clusters }).policies, ...policies] });
+const keep = (name, strategy) => ruleFor('garbage-collect', [name], { strategy });
+
+test.each([
+  ['ruled', [keep('ruled', 'onAppDelete')]],
+  ['unruled', []],
+])('a kept object that moves to another name of its cluster has one manifest: %s', async (name, rules) => {
+  await register('near', 'ServiceAccountToken', byToken);
+  await register('alias', 'ServiceAccountToken', byToken);
+  await deploy(name, [note(name, '1')], placedUnder(['near'], keep(name, 'onAppDelete')));
+  const moved = await deploy(name, [note(name, '2')], placedUnder(['alias'], ...rules));
+  expect([conditionOf(moved, 'StateKeep'), (await remoteMap(name)).data.text]).toEqual([undefined, '2']);
+  const entries = (await trackers(name)).flatMap(({ spec }) => spec.managedResources ?? []);
+  expect(entries.map(({ cluster }) => cluster)).toEqual(['alias']);
+});
+
+test('an object that is kept on a cluster which the topology has left is repaired, and released in the end', async () => {
+  await register('east', 'ServiceAccountToken', byToken);
+  await deploy('left', [note('left')], placedUnder(['east'], keep('left', 'never')));
+  await deploy('left', [note('left-here')]);
+  await remote.api.patch(ConfigMap, await remoteMap('left'), { data: { text: 'drift' } });
+  await settle(world.fn, 'left');
+  expect(await texts('left')).toEqual([undefined, 'hello']);
+  await remove('left');
+  expect(ownerOf(await remoteMap('left'))).toBeUndefined();
+});
+
+test('an object on another cluster is shared under either of its names, and only watched if read-only', async () => {
+  await register('near', 'ServiceAccountToken', byToken);
+  await register('alias', 'ServiceAccountToken', byToken);
+  await deploy('first', [note('joint', '1')], placedUnder(['near'], ruleFor('shared-resource', ['joint'])));
+  await deploy('second', [note('joint', '2')], placedUnder(['alias'], ruleFor('shared-resource', ['joint'])));
+  await deploy('viewer', [note('joint', '3')], placedUnder(['near'], ruleFor('read-only', ['joint'])));
+  await remove('viewer');
+  expect(await texts('joint')).toEqual([undefined, '1']);
+  await remove('first');
+  await settle(world.fn, 'second');
+  expect(await texts('joint')).toEqual([undefined, '2']);
+  await remove('second');
+  expect(await remoteMap('joint')).toBeUndefined();
 });
 
 test.each([

@@ -59,6 +59,17 @@ describe('apply-once', () => {
     expect(await world.cluster.kubectl('get', 'jobs', '-o', 'name')).toBe('');
   });
 
+  test.each([
+    ['undone', []],
+    ['undone-kept', [ruleFor('garbage-collect', ['undone-kept'], { strategy: 'never' })]],
+  ])('a slow update does not land after its edit was taken back: %s', async (name, more) => {
+    const version = (text) => [name, [note(name, text)], under(...once.policies, ...more)];
+    await deploy(...version('a'));
+    await put(...version('b'));
+    await interrupt(name, isWrite('PATCH', name), () => deploy(...version('a')));
+    expect((await map(name)).data.text).toBe('a');
+  });
+
   test('the named fields keep their live values, and the others are repaired and updated', async () => {
     const server = (image) => [{ name: 'web', type: 'server', properties: { image } }];
     const policies = leaving('web', ['spec.template.spec.containers[0].image', 'spec.paused']);
@@ -325,6 +336,15 @@ describe('resource-update', () => {
     const labels = { 'app.oam.dev/name': 'winner' };
     await interrupt('swap', isWrite('DELETE', 'swap'), () => patch('configmap', 'swap', { metadata: { labels } }));
     expect((await map('swap')).data.key).toBe('1');
+  });
+
+  test('a slow delete does not land after its edit was taken back', async () => {
+    const version = (key) => ['regret', frozen('regret', { key }), recreating('regret')];
+    await deploy(...version('1'));
+    const { uid } = (await map('regret')).metadata;
+    await put(...version('2'));
+    await interrupt('regret', isWrite('DELETE', 'regret'), () => deploy(...version('1')));
+    expect(await map('regret')).toMatchObject({ metadata: { uid }, data: { key: '1' } });
   });
 
   test('a pass that dies between the delete and the create is made good', async () => {

@@ -25,7 +25,12 @@ const listed = async (name) =>
     ]),
   );
 const drop = async (name) => world.cluster.api.delete(ConfigMap, await map(name));
-const isReleased = (object) => !object.metadata.deletionTimestamp && ownerOf(object) === undefined;
+const isReleased = (object) => !!object && !object.metadata.deletionTimestamp && ownerOf(object) === undefined;
+/** As KubeVela records an orphan. */
+function forgetSkipGC(tracker) {
+  const managedResources = tracker.spec.managedResources.map(({ skipGC: _, ...entry }) => entry);
+  return world.cluster.api.patch(ResourceTracker, tracker, { spec: { managedResources } });
+}
 
 describe('rules', () => {
   test('each strategy and propagation decides when an object goes, and whether it is deleted', async () => {
@@ -91,6 +96,25 @@ describe('rules', () => {
     expect([await map('last-gone'), await readApp(world.cluster, 'last')]).toEqual([undefined, undefined]);
   });
 
+  test.each([
+    ['at-once', []],
+    ['in-turn', ['keeper']],
+  ])("another component's manifest does not end the protection of an object: %s", async (name, dependsOn) => {
+    const components = [objects('keeper', configMap(name)), { ...objects('user', configMap(name)), dependsOn }];
+    const rules = [{ selector: { componentNames: ['keeper'] }, strategy: 'never' }];
+    await deploy(name, components, under(policy(GC, { rules })));
+    await remove(name);
+    expect(await map(name)).toSatisfy(isReleased);
+  });
+
+  test("an orphan that KubeVela recorded is safe after its rule's removal", async () => {
+    await deploy('waif', [note('waif')], under(ruleFor(GC, ['waif'], { propagation: 'orphan' })));
+    await forgetSkipGC((await trackers('waif'))[0]);
+    await settled('waif');
+    await deploy('waif', []);
+    expect(await map('waif')).toSatisfy(isReleased);
+  });
+
   test('deleting the root tracker by hand collects only what no rule keeps any more', async () => {
     const both = ruleFor(GC, ['root-kept', 'root-gone'], { strategy: 'onAppDelete' });
     await deploy('root', [note('root-kept'), note('root-gone')], under(both));
@@ -141,6 +165,17 @@ describe('a Namespace', () => {
     expect([await get('namespace', name), await map('inside', name)].map(isReleased)).toEqual([true, true]);
   });
 
+  test('stays for the Application itself', async () => {
+    await world.cluster.apply(namespace('home'));
+    for (const components of [[space('home')], []]) {
+      const spec = { components, ...under(ruleFor('take-over', ['home'])) };
+      await world.cluster.apply(app('lodger', spec, { namespace: 'home' }));
+      await world.fn.reconcile(keyOf('lodger', 'home'));
+      expect(ownerOf(await get('namespace', 'home'))).toBe(components[0] && 'lodger');
+    }
+    expect(await get('namespace', 'home')).toSatisfy(isReleased);
+  });
+
   test('stays for a read-only object', async () => {
     await deploy('viewed', [space('viewed')]);
     await world.cluster.apply(configMap('inside', {}, { namespace: 'viewed' }));
@@ -167,6 +202,29 @@ describe('a Namespace', () => {
     await interrupt('left', isWrite('PATCH', 'left-v1-default'), () => remove('right'));
     expect((await get('namespace', 'both')).metadata.deletionTimestamp).toBeDefined();
   });
+});
+
+test('a CRD stays for an object of its kind that was released earlier', async () => {
+  const schema = { openAPIV3Schema: { type: 'object' } };
+  const crd = objects('kind', {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: 'relics.example.com' },
+    spec: {
+      group: 'example.com',
+      scope: 'Namespaced',
+      names: { kind: 'Relic', plural: 'relics' },
+      versions: [{ name: 'v1', served: true, storage: true, schema }],
+    },
+  });
+  const { kubectl } = world.cluster;
+  await kubectl('create', 'clusterrole', 'relics', '--verb=*', '--resource=*.example.com,*.apiextensions.k8s.io');
+  await kubectl('create', 'clusterrolebinding', 'relics', '--clusterrole=relics', '--group=system:serviceaccounts');
+  const relic = { ...objects('relic', { apiVersion: 'example.com/v1', kind: 'Relic' }), dependsOn: ['kind'] };
+  await deploy('museum', [crd, relic], under(ruleFor(GC, ['relic'], { propagation: 'orphan' })));
+  await deploy('museum', [crd]);
+  await remove('museum');
+  expect([await get('crd', 'relics.example.com'), await get('relic', 'relic')].map(isReleased)).toEqual([true, true]);
 });
 
 describe('settings', () => {
@@ -257,10 +315,7 @@ describe('a malformed rule', () => {
 test("a deletion honours the published revision's rules, and the spec's", async () => {
   const components = ['pub-a', 'pub-b', 'pub-c'].map((name) => note(name));
   await deploy('pub', components, under(keep('pub-a', 'never')));
-  // As KubeVela records an orphan: only the revision still knows the rule.
-  const root = (await trackers('pub')).find(({ spec }) => spec.type === 'root');
-  const managedResources = root.spec.managedResources.map(({ skipGC: _, ...entry }) => entry);
-  await world.cluster.api.patch(ResourceTracker, root, { spec: { managedResources } });
+  await forgetSkipGC((await trackers('pub')).find(({ spec }) => spec.type === 'root'));
   const annotations = { 'app.oam.dev/publishVersion': 'one' };
   await world.cluster.apply(app('pub', { components, ...under(keep('pub-b', 'never')) }, { annotations }));
   await remove('pub');

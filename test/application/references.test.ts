@@ -176,6 +176,17 @@ describe('ref-objects', () => {
     expect(await sources()).toBe(before);
   });
 
+  test("a Secret's copy follows it, though the revision's hash says nothing of its values", async () => {
+    const hashes = new Set();
+    for (const pin of ['1234', '4321']) {
+      await cluster.apply(core('Secret', 'pin', { stringData: { pin } }));
+      const { status } = await deploy('pin', [copying('pin', { resource: 'secret' })], to({ namespace: 'east' }));
+      expect(await cluster.kubectl('get', 'secret/pin', '-n', 'east', '-o', 'jsonpath={.data.pin}')).toBe(btoa(pin));
+      hashes.add(status.latestRevision.revisionHash);
+    }
+    expect(hashes.size).toBe(1);
+  });
+
   test.each(['local', 'mirror'])('a copy never takes the place of its source, as in cluster %s', async (name) => {
     await cluster.apply(core('ConfigMap', name, { data: { text: 'mine' } }));
     const source = await map(name);

@@ -1,8 +1,9 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ResourceTracker } from '../../functions/application/kinds.ts';
 import { statusFieldsSeenBy } from '../../functions/application/rest/status-fields.ts';
-import { handlesFor, note } from './dispatch-fixtures.ts';
+import { handlesFor, note, OBJECTS, objects } from './dispatch-fixtures.ts';
 import {
+  app,
   application,
   ConfigMap,
   conditionOf,
@@ -13,6 +14,7 @@ import {
   settle,
   startWorld,
 } from './fixtures.ts';
+import { ruleFor, under } from './policies-fixtures.ts';
 
 const NOTE = 'zeroloop.dev/at-rest';
 const world = {};
@@ -114,6 +116,32 @@ test("an edit of the Application's status or annotations, or a deleted tracker, 
 
   await kubectl('annotate', 'application', 'edited', 'app.oam.dev/reconcile-interval=1m');
   expect((await pass('edited')).outcome).toBe('waiting');
+});
+
+test('deleting a published revision puts the edit that waited in force', async () => {
+  const annotations = { 'app.oam.dev/publishVersion': 'one' };
+  for (const text of ['published', 'waiting']) {
+    await world.cluster.apply(app('revised', { components: [note('revised', text)] }, { annotations }));
+    await pass('revised');
+  }
+  await expectAtRest('revised');
+  await world.cluster.kubectl('delete', 'applicationrevision', 'revised-v1');
+  await pass('revised');
+  expect((await map('revised')).data.text).toBe('waiting');
+});
+
+test('a definition that the root tracker keeps is repaired', async () => {
+  const { kubectl, apply } = world.cluster;
+  await apply(OBJECTS);
+  await kubectl('create', 'clusterrole', 'definer', '--verb=*', '--resource=componentdefinitions.core.oam.dev');
+  await kubectl('create', 'clusterrolebinding', 'definer', '--clusterrole=definer', '--group=system:serviceaccounts');
+  const kept = objects('kept', define('Component', 'heirloom', 'output: {}', {}, 'default'));
+  await deploy('definer', [kept], under(ruleFor('garbage-collect', ['heirloom'], { strategy: 'never' })));
+  await deploy('definer', [note('definer')]);
+  await expectAtRest('definer');
+  await kubectl('delete', 'componentdefinition', 'heirloom');
+  await pass('definer');
+  expect(await kubectl('get', 'componentdefinitions')).toContain('heirloom');
 });
 
 test.each([

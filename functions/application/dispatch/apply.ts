@@ -37,7 +37,8 @@ export async function applyGroups(scene: DispatchScene, groups: Group[]): Promis
 
   async function applyWave(isMember: (entry: Wanted) => boolean): Promise<Change[]> {
     const planned = new Map<Wanted, Change | undefined>();
-    await attempt(lastOfEach(all().filter(isMember)), (entry) =>
+    const members = all().filter(isMember);
+    await attempt(lastOfEach(members), (entry) =>
       untilSteady(scene, entry, async () => {
         await settleNamespace(scene, entry);
         const change = await planDispatch(scene, entry);
@@ -51,7 +52,7 @@ export async function applyGroups(scene: DispatchScene, groups: Group[]): Promis
     const changes = entries
       .filter((entry) => !(repeats.has(entry) && isPaused(scene, entry)))
       .flatMap((entry) => planned.get(entry) ?? []);
-    const records = entries.map((entry) => recordOf(scene, entry));
+    const records = entries.map((entry) => recordOf(scene, entry, members));
     for (const [entry, error] of await commit(scene, records, changes, planDispatch)) failures.set(entry, error);
     blame();
     const repaired = changes.map(({ entry }) => entry).filter((entry) => repeats.has(entry) && !failures.has(entry));

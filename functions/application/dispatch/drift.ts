@@ -1,10 +1,11 @@
 import { eachAtOnce, StartAgain } from 'zeroloop';
 import { describeRef } from '../clusters/refs.ts';
-import type { Treatment } from '../policies/treatment.ts';
+import { isNeverDeleted, type Treatment } from '../policies/treatment.ts';
 import { isFoundation } from '../tracking/claims.ts';
 import { removeObjects } from '../tracking/removal.ts';
 import { hasPartIn } from '../tracking/sharing.ts';
 import { asReadOnly, type Entry } from '../tracking/tracker.ts';
+import { forgetEarlierNames } from './aliases.ts';
 import { type Change, commit, type DispatchScene, explain, untilSteady, type Wanted } from './changes.ts';
 import { noteJobRuns } from './expiring-jobs.ts';
 import { countRepairs, isPaused } from './pacing.ts';
@@ -13,12 +14,16 @@ import { missingReadOnly } from './standing.ts';
 
 /** Brings each object back to its recorded manifest. One failure stops no other repair; the first is returned. */
 export async function repairDrift(scene: DispatchScene): Promise<string | undefined> {
+  await forgetEarlierNames(scene);
   const entries = [...scene.trackers.entries().values()];
   const present = entries.filter(({ deleted }) => !deleted);
   const treatmentOf = ({ raw }: Entry): Treatment => (raw ? scene.policies.treat(raw) : { isUnrepaired: true });
   const readOnly = new Set(present.filter((entry) => entry.isReadOnly || treatmentOf(entry).isReadOnly));
   const wanted = present.filter((entry): entry is Wanted => !readOnly.has(entry) && !treatmentOf(entry).isUnrepaired);
   const errors = await checkReadOnly(scene, [...readOnly]);
+  // KubeVela's controller does not record that an object is to be orphaned, so it would be deleted once its rule had gone.
+  const unspared = wanted.filter((entry) => !entry.skipGC && isNeverDeleted(treatmentOf(entry)));
+  await scene.trackers.record(unspared.map((entry) => ({ ...entry, skipGC: true })));
   const intact: Wanted[] = [];
 
   for (const wave of [wanted.filter(isFoundation), wanted.filter((entry) => !isFoundation(entry))]) {

@@ -1,4 +1,5 @@
 // From a rendered object to what is applied, and to what is recorded of it.
+import { identityOf } from '../clusters/refs.ts';
 import { type AppliedResource, LOCAL, type RenderedObject } from '../model.ts';
 import { isNeverDeleted, outlivesVersion } from '../policies/treatment.ts';
 import { ownerLabelsOf } from '../tracking/ownership.ts';
@@ -31,8 +32,27 @@ export function entryOf({ app, policies }: DispatchScene, creator: Creator, { ma
   };
 }
 
+/**
+ * Of several manifests for one object the last is recorded, but each can protect it. `batch` holds those that are applied
+ * with this one.
+ */
+export function recordOf(scene: DispatchScene, entry: Wanted, batch: Wanted[]): Entry {
+  const own = ownRecordOf(scene, entry);
+  const twins = batch.filter(
+    (other) => other !== entry && other.name === entry.name && identityOf(other) === identityOf(entry),
+  );
+  const protects = (other: Entry | undefined): boolean | undefined => {
+    if (!other?.isLasting) return other?.skipGC;
+    // The root tracker's record may be this manifest's own, from before its rule went.
+    const isAnothers = other.component !== entry.component || other.trait !== entry.trait;
+    return isAnothers && (other.skipGC || !own.isLasting);
+  };
+  const others = [scene.trackers.entryOf(entry), ...twins.map((twin) => ownRecordOf(scene, twin))];
+  return others.some(protects) ? { ...own, skipGC: true } : own;
+}
+
 /** The record holds what protects the object, so that an edit which drops both it and its rule does it no harm. */
-export function recordOf({ policies }: DispatchScene, entry: Wanted): Entry {
+function ownRecordOf({ policies }: DispatchScene, entry: Wanted): Entry {
   const treatment = policies.treat(entry.raw);
   if (treatment.isReadOnly) return asReadOnly(entry);
   return {

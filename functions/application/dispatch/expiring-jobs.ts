@@ -4,7 +4,7 @@ import { isRecord, type KubeObject } from 'zeroloop';
 import { identityOf } from '../clusters/refs.ts';
 import type { JobRun } from '../model.ts';
 import { hashOf } from '../rendering/hash.ts';
-import type { Entry } from '../tracking/tracker.ts';
+import { type Entry, markOf } from '../tracking/tracker.ts';
 import type { Trackers } from '../tracking/trackers.ts';
 import type { DispatchScene } from './changes.ts';
 
@@ -15,7 +15,7 @@ export function isExpiringJob({ apiVersion, kind, raw }: Entry): boolean {
 
 /** `undefined` for one that has yet to be created, and for any other object. */
 export function jobRunOf(trackers: Trackers, entry: Entry | undefined): JobRun | undefined {
-  const key = entry && keyOf(trackers, entry);
+  const key = entry && noteKeyOf(trackers, entry);
   const note = key && trackers.noteOf(key);
   return note === 'created' || note === 'failed' ? note : undefined;
 }
@@ -24,7 +24,7 @@ export function jobRunOf(trackers: Trackers, entry: Entry | undefined): JobRun |
 export async function noteJobRuns({ clusters, trackers, policies }: DispatchScene, entries: Entry[]): Promise<void> {
   const notes: Record<string, string> = {};
   for (const entry of entries) {
-    const key = keyOf(trackers, entry);
+    const key = noteKeyOf(trackers, entry);
     if (!key || (entry.raw && policies.treat(entry.raw).isReadOnly)) continue;
     const known = jobRunOf(trackers, entry);
     const live = await clusters.live(entry);
@@ -42,12 +42,12 @@ function runOf({ status }: KubeObject): JobRun {
 }
 
 /** Of its note. A record with no manifest has no spec to hash, so another note points to that one. */
-function keyOf(trackers: Trackers, entry: Entry): string | undefined {
+export function noteKeyOf(trackers: Trackers, entry: Entry): string | undefined {
   if (!entry.raw) return entry.kind === 'Job' ? trackers.notes[pointerOf(entry)] : undefined;
   if (!isExpiringJob(entry)) return undefined;
   return `zeroloop.dev/job-${hashOf({ id: identityOf(entry), spec: entry.raw.spec })}`;
 }
 
 function pointerOf(entry: Entry): string {
-  return `zeroloop.dev/job-note-${hashOf({ id: identityOf(entry) })}`;
+  return `zeroloop.dev/job-note-${markOf(entry)}`;
 }

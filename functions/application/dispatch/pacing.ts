@@ -1,9 +1,7 @@
 // A write to a workload wakes us, and so does its undoing by another controller. So the tracker counts how often each
 // object has been put back, and after a few times each further one must wait longer.
 import { timestamp } from 'zeroloop';
-import { identityOf } from '../clusters/refs.ts';
-import { hashOf } from '../rendering/hash.ts';
-import type { Entry } from '../tracking/tracker.ts';
+import { type Entry, markOf } from '../tracking/tracker.ts';
 import type { DispatchScene } from './changes.ts';
 
 const PREFIX = 'zeroloop.dev/repairs-';
@@ -37,5 +35,5 @@ function parseNote(note: string | undefined, now: Date): { count: number; age: n
 }
 
 function keyOf(entry: Entry): string {
-  return PREFIX + hashOf({ id: identityOf(entry) });
+  return PREFIX + markOf(entry);
 }

@@ -2,7 +2,7 @@
 import type { Kind, KubeObject } from 'zeroloop';
 import { describeRef } from '../clusters/refs.ts';
 import { ApplicationError } from '../model.ts';
-import type { Occasion } from '../policies/treatment.ts';
+import type { Occasion, Treatment } from '../policies/treatment.ts';
 import { keyOf, latestRevisionOf, ownerLabelsOf, ownerOf } from '../tracking/ownership.ts';
 import { hasPartIn, otherSharers, owns, SHARED_BY, sharersOf } from '../tracking/sharing.ts';
 import type { DispatchScene, Wanted } from './changes.ts';
@@ -56,7 +56,8 @@ export function missingReadOnly(entry: Omit<Wanted, 'raw'>): ApplicationError {
 /** Those that the object lacks. */
 export function marksFor(scene: DispatchScene, entry: Wanted, live: KubeObject, occasion: Occasion): Marks {
   const { app, trackers, policies } = scene;
-  const { isShared } = policies.treat(entry.raw);
+  const treatment = policies.treat(entry.raw);
+  const { isShared } = treatment;
   const isAdopted = ownerOf(live) === undefined;
   const annotations: NonNullable<Marks['annotations']> = {};
   const others = otherSharers(app, live);
@@ -66,9 +67,11 @@ export function marksFor(scene: DispatchScene, entry: Wanted, live: KubeObject, 
   }
   if (occasion === 'update') {
     if (!isShared && others.length === 0 && sharersOf(live).length > 0) annotations[SHARED_BY] = null;
-    // A slow pass may have decided to delete it. That delete is guarded, so any write defeats it.
+    // A slow pass may be about to delete it, or to make a change that no repair would undo. Both are guarded, so any
+    // write defeats them.
+    const mayStayWrong = trackers.history.length > 0 && keepsLateUpdates(treatment) && !isGuest(app, live);
     const keptFor = `${app.metadata.generation} (${latestRevisionOf(app)?.name})${isShared ? ` of ${keyOf(app)}` : ''}`;
-    if (trackers.isCondemned(entry) && live.metadata.annotations?.[KEPT_FOR] !== keptFor) {
+    if ((trackers.isCondemned(entry) || mayStayWrong) && live.metadata.annotations?.[KEPT_FOR] !== keptFor) {
       annotations[KEPT_FOR] = keptFor;
     }
   }
@@ -76,6 +79,10 @@ export function marksFor(scene: DispatchScene, entry: Wanted, live: KubeObject, 
     ...(isAdopted && { labels: ownerLabelsOf(app) }),
     ...(Object.keys(annotations).length > 0 && { annotations }),
   };
+}
+
+function keepsLateUpdates({ isUnrepaired, leaves }: Treatment): boolean {
+  return Boolean(isUnrepaired || (leaves?.repair.length && !leaves.update.length));
 }
 
 /** `undefined` if there is neither a patch nor a mark. */

@@ -66,7 +66,9 @@ export function digestOf(seen: Seen, { reads, statusFields }: Omit<Note, 'digest
 }
 
 /** Without what moves when nothing that matters does. */
-function essenceOf({ apiVersion: _, kind: __, metadata, status, ...body }: KubeObject, fields?: string[]): unknown {
+function essenceOf({ apiVersion: _, kind, metadata, status, ...body }: KubeObject, fields?: string[]): unknown {
+  // A short value could be guessed from its digest.
+  if (kind === 'Secret') return [metadata.uid, metadata.resourceVersion];
   const { uid, generation, labels, annotations, finalizers, ownerReferences, deletionTimestamp } = metadata;
   const { [REST_NOTE]: _note, ...others } = annotations ?? {};
   const shown = fields && isRecord(status) ? fields.map((field) => status[field]) : status;

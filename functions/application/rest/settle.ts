@@ -5,10 +5,11 @@ import { isAutoUpdated } from '../definitions/names.ts';
 import { type App, ApplicationRevision, ResourceTracker } from '../kinds.ts';
 import type { Definitions } from '../model.ts';
 import { type Passed, reconcile } from '../reconcile.ts';
-import { statusOf } from '../status.ts';
+import { latestRevisionOf, publishedVersionOf } from '../tracking/ownership.ts';
+import { hasPartIn } from '../tracking/sharing.ts';
 import { digestOf, hasRunToTheEnd, holderOf, type Note, REST_NOTE } from './note.ts';
 import { statusFieldsSeenBy } from './status-fields.ts';
-import { type Witness, witness } from './witness.ts';
+import { type Sighting, type Witness, witness } from './witness.ts';
 
 /** A tracker's annotations may take 256 KiB together. */
 const LONGEST_NOTE = 64 * 1024;
@@ -38,12 +39,10 @@ function hasEnded({ app, outcome }: Passed): boolean {
 
 async function leaveNote(app: KubeObject, definitions: Definitions, seen: Witness, context: Context): Promise<void> {
   const { trackers = [] } = seen;
-  // A revision never changes, and its copies stand in for the component definitions.
-  const frozen = [ApplicationRevision.kind, ...(isAutoUpdated(app) ? [] : [ComponentDefinition.kind])];
   const found = [...seen.objects]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([, one]) => one)
-    .filter(({ read: [, kind] }) => !frozen.includes(kind) || isDeployed(kind, app));
+    .filter((one) => !isFrozen(one, app, definitions));
   const named = { reads: found.map(({ read }) => read), statusFields: statusFieldsSeenBy(definitions) };
   const digest = digestOf({ app, trackers, objects: found.map(({ object }) => object) }, named, context);
   const text = JSON.stringify({ ...named, digest } satisfies Note);
@@ -57,7 +56,14 @@ async function leaveNote(app: KubeObject, definitions: Definitions, seen: Witnes
   }
 }
 
-/** An Application may deploy definitions too. */
-function isDeployed(kind: string, app: KubeObject): boolean {
-  return (statusOf(app).appliedResources ?? []).some((applied) => applied.kind === kind);
+/** A revision never changes, and its copies stand in for the component definitions. */
+function isFrozen(
+  { read: [, kind, , , name], object }: Sighting,
+  app: KubeObject,
+  { components }: Definitions,
+): boolean {
+  // Deleting a published one puts the edits that waited in force.
+  if (kind === ApplicationRevision.kind) return name === latestRevisionOf(app)?.name && !publishedVersionOf(app);
+  const isDeployed = object !== undefined && hasPartIn(app, object);
+  return kind === ComponentDefinition.kind && components.has(name) && !isDeployed && !isAutoUpdated(app);
 }

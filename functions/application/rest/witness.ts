@@ -3,6 +3,11 @@ import type { Api, Context, Kind, KubeObject, ObjectKey } from 'zeroloop';
 import { ApplicationRevision, ResourceTracker } from '../kinds.ts';
 import type { Read } from './note.ts';
 
+export interface Sighting {
+  read: Read;
+  object: KubeObject | undefined;
+}
+
 export interface Witness {
   /** To be given to the pass. */
   context: Context;
@@ -11,7 +16,7 @@ export interface Witness {
   /** False if a read failed, gave two answers, or is one that a note cannot name. */
   isRepeatable: boolean;
   trackers?: KubeObject[];
-  objects: Map<string, { read: Read; object: KubeObject | undefined }>;
+  objects: Map<string, Sighting>;
 }
 
 export function witness(context: Context): Witness {
@@ -85,6 +90,7 @@ export function witness(context: Context): Witness {
       api: watched,
       connect(access): Api {
         seen.usesOtherClusters = true;
+        seen.isRepeatable = false;
         return context.connect(access);
       },
     },

@@ -52,6 +52,10 @@ export async function sharesCluster(
   return false;
 }
 
+export function applicationRef(namespace: string | undefined, name: string): StoredRef {
+  return { apiVersion: Application.apiVersion, kind: Application.kind, namespace, name };
+}
+
 /** The other Applications that have a tracker, and their objects. Those that are `leaving` may be gone already. */
 export async function otherApplicationsObjects({
   app,
@@ -62,7 +66,7 @@ export async function otherApplicationsObjects({
   for await (const object of context.api.each(ResourceTracker)) {
     if (ownerOf(object) === keyOf(app)) continue;
     const { [APP_NAME]: name, [APP_NAMESPACE]: namespace } = object.metadata.labels ?? {};
-    if (name) wanted.push({ apiVersion: Application.apiVersion, kind: Application.kind, namespace, name });
+    if (name) wanted.push(applicationRef(namespace, name));
     const tracker = await readTracker(object);
     for (const { raw: _, deleted, ...ref } of tracker.entries.values()) {
       if (!deleted) (isTerminating(tracker) ? leaving : wanted).push(ref);

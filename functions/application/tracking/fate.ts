@@ -1,7 +1,7 @@
 // What becomes of one object that an Application lets go of.
 import { clusterOf, describeRef } from '../clusters/refs.ts';
 import { isNeverDeleted } from '../policies/treatment.ts';
-import { holds, isFoundation, isNamesake, otherApplicationsObjects, sharesCluster } from './claims.ts';
+import { applicationRef, holds, isFoundation, isNamesake, otherApplicationsObjects, sharesCluster } from './claims.ts';
 import { type Found, find, type Scene, treatmentOf } from './finding.ts';
 import { APP_NAME, APP_NAMESPACE, keyOf, ownerOf } from './ownership.ts';
 import { hasPartIn, KEEP, otherSharers, owns, SHARED_BY } from './sharing.ts';
@@ -48,7 +48,11 @@ async function isNeeded(parting: Parting, found: Found): Promise<boolean> {
   if (!isFoundation(found.entry)) return false;
   parting.foreign ??= otherApplicationsObjects(parting);
   const { wanted, leaving } = await parting.foreign;
-  const held = [...parting.staying, ...parting.survivors.map(({ entry }) => entry), ...wanted].filter(isHeld);
+  const { name, namespace, deletionTimestamp } = parting.app.metadata;
+  const itself = deletionTimestamp ? [] : [applicationRef(namespace, name)];
+  const held = [...itself, ...parting.staying, ...parting.survivors.map(({ entry }) => entry), ...wanted].filter(
+    isHeld,
+  );
   for (const other of leaving.filter(isHeld)) {
     if (await find(parting, other).then(Boolean, () => true)) held.push(other);
   }

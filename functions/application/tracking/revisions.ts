@@ -3,7 +3,6 @@ import { isAutoUpdated } from '../definitions/index.ts';
 import { Application, ApplicationRevision } from '../kinds.ts';
 import type { Definitions, Revision } from '../model.ts';
 import type { Parsed } from '../parse.ts';
-import { hashOf } from '../rendering/hash.ts';
 import { packIfLarge, unpack } from './compression.ts';
 import { APP_NAME, fence, latestRevisionOf, publishedVersionOf } from './ownership.ts';
 import {
@@ -12,7 +11,9 @@ import {
   hasInheritedObjects,
   hasSameDefinitions,
   hasSameObjects,
+  hasSameSecrets,
   hasSameSource,
+  revisionHashOf,
   type Snapshot,
   snapshotOf,
   typesIn,
@@ -106,7 +107,8 @@ async function findOrCreate(parsed: Parsed, trackers: Tracker[], context: Contex
   const wanted = snapshotOf(app, definitions, references);
   const isOfThisVersion = ({ object }: Stored): boolean => publishedVersionOf(object) === publishedVersionOf(app);
   // Our own hash answers for fields that the revision's CRD dropped, which would otherwise be news on every pass.
-  const hasOurHash = ({ object }: Stored): boolean => object.metadata.labels?.[REVISION_HASH] === hashOf(wanted);
+  const hasOurHash = ({ object, snapshot }: Stored): boolean =>
+    object.metadata.labels?.[REVISION_HASH] === revisionHashOf(wanted) && hasSameSecrets(snapshot, wanted);
   const isUnchanged = ({ snapshot }: Stored): boolean =>
     hasSameSource(snapshot, wanted) &&
     (hasInheritedObjects(snapshot) || hasSameObjects(snapshot, wanted)) &&
@@ -136,7 +138,7 @@ async function findOrCreate(parsed: Parsed, trackers: Tracker[], context: Contex
     metadata: {
       name: `${name}-v${Math.max(latestNumber, ...all.map(numberOf)) + 1}`,
       namespace,
-      labels: { ...labels, [APP_NAME]: name, [REVISION_HASH]: hashOf(wanted) },
+      labels: { ...labels, [APP_NAME]: name, [REVISION_HASH]: revisionHashOf(wanted) },
       annotations: annotationsOf(app),
       ownerReferences: [{ apiVersion: Application.apiVersion, kind: Application.kind, name, uid, controller: true }],
     },

@@ -3,6 +3,7 @@ import { isSameJson, type KubeObject, type NewObject } from 'zeroloop';
 import { baseOf, DEFINITION_KINDS, type Wanted } from '../definitions/index.ts';
 import type { App } from '../kinds.ts';
 import type { Definitions } from '../model.ts';
+import { hashOf } from '../rendering/hash.ts';
 import { isSameSpec } from './spec.ts';
 
 /** On each of `referredObjects`: which selector found it. */
@@ -93,6 +94,22 @@ export function hasSameSource(stored: Snapshot, wanted: Snapshot): boolean {
 
 export function hasSameObjects(stored: Snapshot, wanted: Snapshot): boolean {
   return isSameJson(stored.referredObjects ?? [], wanted.referredObjects ?? []);
+}
+
+/** It shows in the status and in labels, so it leaves out what Secrets hold: a short value could be guessed from it. */
+export function revisionHashOf(snapshot: Snapshot): string {
+  const referredObjects = snapshot.referredObjects?.map((one) => (isSecret(one) ? { ...one, data: undefined } : one));
+  return hashOf({ ...snapshot, referredObjects });
+}
+
+export function hasSameSecrets(stored: Snapshot, wanted: Snapshot): boolean {
+  const dataIn = ({ referredObjects = [] }: Snapshot): unknown[] =>
+    referredObjects.filter(isSecret).map(({ data }) => data ?? {});
+  return isSameJson(dataIn(stored), dataIn(wanted));
+}
+
+function isSecret({ kind }: NewObject): boolean {
+  return kind === 'Secret';
 }
 
 /** KubeVela's controller does not follow referred objects, so taking over from it must not roll out their changes. */

@@ -66,8 +66,9 @@ export function readOnlyNote(entries: Entry[]): Record<string, string | null> {
   return { [READ_ONLY]: marks.join(',') || null };
 }
 
-function markOf(entry: Entry): string {
-  return hashOf({ id: identityOf(entry) });
+/** Stands for an object in a tracker's annotations. */
+export function markOf(ref: StoredRef): string {
+  return hashOf({ id: identityOf(ref) });
 }
 
 /** The `spec` of a merge patch that stores these entries. */

@@ -2,7 +2,7 @@ import type { Context, KubeObject } from 'zeroloop';
 import { identityOf, type StoredRef } from '../clusters/refs.ts';
 import { ResourceTracker } from '../kinds.ts';
 import { ApplicationError, type Manifest } from '../model.ts';
-import { newLease } from './leases.ts';
+import { isLeased, newLease } from './leases.ts';
 import { type NameLookup, namesByOrigin } from './origins.ts';
 import { isStillWanted, ownerLabelsOf } from './ownership.ts';
 import { APP_UID, type Entry, isTerminating, readTracker, removeTracker, type Tracker } from './tracker.ts';
@@ -104,10 +104,12 @@ export class Trackers {
     return [...this.#inUse, ...this.history].flatMap(({ entries }) => entries.get(id)?.raw ?? []);
   }
 
-  /** Whether a pass on an earlier generation may be about to delete it. */
+  /** Whether a pass on an earlier version may be about to delete it, for good or to create it again. */
   isCondemned(ref: StoredRef): boolean {
     const id = identityOf(ref);
-    return this.history.some((tracker) => isTerminating(tracker) && tracker.entries.has(id));
+    return this.history.some(
+      (tracker) => tracker.entries.has(id) && (isTerminating(tracker) || isLeased(tracker, this.#context.now)),
+    );
   }
 
   /** The annotations of this generation's tracker, which hold what KubeVela's format has no field for. */
@@ -130,6 +132,13 @@ export class Trackers {
     await this.#record(entries, {});
   }
 
+  /** Takes them out of the root tracker, and leaves the objects alone. */
+  async forget(entries: Entry[]): Promise<void> {
+    await this.#inTurn(async () => {
+      for (const root of this.#roots) await this.#amend(root, { remove: entries });
+    });
+  }
+
   /** Records, and keeps the trackers from being removed until the function that is returned has been called. */
   async recordToCreate(entries: Entry[]): Promise<() => Promise<void>> {
     const [key, until] = newLease(this.#context.deadline);
@@ -146,16 +155,20 @@ export class Trackers {
     const lasting = entries.filter(({ isLasting }) => isLasting);
     const passing = entries.filter(({ isLasting }) => !isLasting);
     return this.#inTurn(async (current) => {
-      const roots = this.#inUse.filter(({ type }) => type === 'root');
+      const roots = this.#roots;
       if (lasting.length > 0) {
         const root = roots.shift() ?? (await this.#createRoot());
         await this.#amend(root, { add: lasting, notes: { [RECORDED_FOR]: current.object.metadata.name } });
       }
       await this.#amend(current, { add: passing, remove: lasting, notes });
-      for (const root of this.#inUse.filter(({ type }) => type === 'root')) {
+      for (const root of this.#roots) {
         await this.#amend(root, { remove: roots.includes(root) ? entries : passing });
       }
     });
+  }
+
+  get #roots(): Tracker[] {
+    return this.#inUse.filter(({ type }) => type === 'root');
   }
 
   async #createRoot(): Promise<Tracker> {

@@ -8,10 +8,10 @@ import { publishedSnapshot, requireWellFormed } from './published.ts';
 import type { Named } from './references/named.ts';
 import { Unavailable } from './references/reading.ts';
 import { refusalMessage, typesUsed, unsupportedInSpec, unsupportedTypes } from './refusal.ts';
-import { policiesByReference, sourceOf } from './source.ts';
+import { policiesByReference, type Source, sourceOf } from './source.ts';
 import { PUBLISH_VERSION, publishedVersionOf } from './tracking/ownership.ts';
 import { latestReader, type ReadLatest } from './tracking/revisions.ts';
-import { definitionsIn, type References, type Snapshot } from './tracking/snapshot.ts';
+import { definitionsIn, hasSameSource, type References, type Snapshot } from './tracking/snapshot.ts';
 import { isSameSpec } from './tracking/spec.ts';
 import { planWorkflow } from './workflow/plan.ts';
 import type { Blueprint, Workflow } from './workflow/step.ts';
@@ -69,10 +69,13 @@ export async function parse(live: App, context: Context): Promise<Parsed> {
   };
   const definitions = await attempt(() => resolveDefinitions(app, wanted, context, { read, isBinding: !!published }));
 
+  // What costs calls, and what KubeVela passes over, is looked for only in what is not deployed yet.
+  const deployed = await unchanged();
+  const isNew = !deployed || !hasSameSource(deployed, { application: app, ...references });
   const unsupported = [
     ...unsupportedInSpec(source),
     ...unsupportedTypes(uses, definitions),
-    ...(policies ? await unsupportedClusters(policies, unchanged, context) : []),
+    ...(policies && isNew ? await unsupportedInCluster(source, policies, context) : []),
   ];
   if (unsupported.length > 0) throw new Refusal(refusalMessage(unsupported));
   if (!policies || !definitions || mistakes.length > 0) {
@@ -82,6 +85,8 @@ export async function parse(live: App, context: Context): Promise<Parsed> {
 
   const blueprint = { app, given: source.workflow, policies, definitions };
   const parsed = { ...blueprint, workflow: planWorkflow(blueprint), references, readLatest };
+  const { doubts } = parsed.workflow;
+  if (isNew && doubts.length > 0) throw new ApplicationError(doubts.join('; '));
   if (!typesOf('components').some(isRefObjects)) return parsed;
   return (await import('./references/referred.ts')).withReferredObjects(parsed, published, context);
 }
@@ -93,12 +98,9 @@ async function readSource(app: App, published: Snapshot | undefined, context: Co
   return (await import('./references/named.ts')).readNamed(source, published, context);
 }
 
-/** It costs calls, so only a new spec is searched. */
-async function unsupportedClusters(
-  policies: Policies,
-  unchanged: () => Promise<Snapshot | undefined>,
-  context: Context,
-): Promise<Unsupported[]> {
-  if (!policies.builtIn.some(({ effects }) => effects.place) || (await unchanged())) return [];
-  return (await import('./references/managed-clusters.ts')).usesOfManagedClusters(policies, context);
+async function unsupportedInCluster(source: Source, policies: Policies, context: Context): Promise<Unsupported[]> {
+  const redefined = await (await import('./workflow/redefined.ts')).redefinedSteps(source, policies, context);
+  if (!policies.builtIn.some(({ effects }) => effects.place)) return redefined;
+  const { usesOfManagedClusters } = await import('./references/managed-clusters.ts');
+  return [...redefined, ...(await usesOfManagedClusters(policies, context))];
 }

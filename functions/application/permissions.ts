@@ -1,7 +1,13 @@
 // The function's fixed rights. Those on the kinds that users deploy come from its workloads role.
 import type { FunctionDefinition } from 'zeroloop';
 import { Secret } from './clusters/registry.ts';
-import { DEFINITION_KINDS, DefinitionRevision, systemNamespace, WorkloadDefinition } from './definitions/kinds.ts';
+import {
+  DEFINITION_KINDS,
+  DefinitionRevision,
+  systemNamespace,
+  WorkflowStepDefinition,
+  WorkloadDefinition,
+} from './definitions/kinds.ts';
 import { Application, ApplicationRevision, ConfigMap, ResourceTracker } from './kinds.ts';
 import { ManagedCluster, PolicyObject, WorkflowObject } from './references/kinds.ts';
 
@@ -17,6 +23,7 @@ export const permissions: Permissions = [
   ),
   { kind: DefinitionRevision, verbs: ['get', 'list', 'create'], optional: true },
   { kind: WorkloadDefinition, verbs: ['get'], optional: true },
+  { kind: WorkflowStepDefinition, verbs: ['get'], optional: true },
   { kind: WorkflowObject, verbs: ['get'], optional: true },
   { kind: PolicyObject, verbs: ['get'], optional: true },
   { kind: ManagedCluster, verbs: ['list'], optional: true },

@@ -1,11 +1,13 @@
 import { type Context, type Outcome, stalled, wakeAt } from 'zeroloop';
 import { openClusters } from './clusters/index.ts';
 import { openCue } from './cue/index.ts';
+import { callDependants, noteAwaited } from './dependants.ts';
 import { openDispatcher } from './dispatch/index.ts';
 import { describe, isOutage, rethrowIfLostRace } from './errors.ts';
 import type { App } from './kinds.ts';
 import { ApplicationError, type Definitions, LOCAL, type RenderedObject } from './model.ts';
 import { type Parsed, parse, Refusal } from './parse.ts';
+import { Unavailable } from './references/reading.ts';
 import { renderPolicies } from './rendering/index.ts';
 import { conditionOf, notMet, type PassStage, passedUpTo, saveStatus, sinceOf, statusOf, stoppedAt } from './status.ts';
 import { ownTrackers, Trackers } from './tracking/index.ts';
@@ -17,6 +19,8 @@ import { noteRestartRequest, restartTimeOf } from './workflow/restart.ts';
 import { hasSucceeded, newRun, type WorkflowStatus } from './workflow/run.ts';
 
 const FIRST_RETRY_MS = 5000;
+/** What has been missing for this long is more likely misspelt than on its way, and is worth no alarm. */
+const LEFT_TO_SWEEPS_MS = 30 * 60_000;
 const PHASES: Record<PassStage, string> = {
   Parsed: 'rendering',
   Revision: 'rendering',
@@ -92,6 +96,7 @@ async function runStages(pass: Pass): Promise<Outcome> {
   const parts = { app: inForce, context, clusters, trackers, policies, drift, trimRevisions: stored.trim };
   const concluded = await conclude(parts, advanced);
   const verdict = drift && advanced.run.suspend ? withDrift(concluded, drift, context) : concluded;
+  if (trackers.current) await noteAwaited(trackers.current.object, advanced.awaited, context);
 
   pass.app = await saveStatus(
     pass.app,
@@ -106,6 +111,8 @@ async function runStages(pass: Pass): Promise<Outcome> {
     context,
   );
   if (isDeployed && !run.finished) await context.events.normal(app, 'Deployed', `deployed ${revision.name}`);
+  const wasRunning = old.status === 'running' && old.observedGeneration === app.metadata.generation;
+  if (verdict.phase === 'running' && !wasRunning) await callDependants(app, context);
   const failure = conditionOf(pass.app, 'Ready');
   if (verdict.warning && failure?.message) await context.events.warning(app, verdict.warning, failure.message);
   const [outcome, restartAt] = [verdict.outcome(pass.app), restartTimeOf(pass.app)];
@@ -154,6 +161,8 @@ async function reportError({ app, stage, context }: Pass, error: unknown): Promi
   const message = conditionOf(saved, stage)?.message ?? '';
   // Parsing reads only the spec and the definitions, and a change to either wakes us.
   if (stage === 'Parsed' && error instanceof ApplicationError) return stalled(message, reason ?? 'FailedParse');
+  const since = sinceOf(saved, stage, context.now);
+  if (error instanceof Unavailable && +context.now - +since > LEFT_TO_SWEEPS_MS) return stalled(message, 'FailedParse');
   await context.events.warning(app, 'FailedApply', message);
-  return wakeAt(context.retryAt(sinceOf(saved, stage, context.now), FIRST_RETRY_MS), message);
+  return wakeAt(context.retryAt(since, FIRST_RETRY_MS), message);
 }

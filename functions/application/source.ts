@@ -22,15 +22,24 @@ export function sourceOf(app: App): Source {
   return { app, policies: policiesOf(app), workflow: workflow && { ...workflow, path: 'spec.workflow' } };
 }
 
+/** Each step followed by its sub-steps. */
+export function stepsWithPaths(workflow: GivenWorkflow | undefined): [Step, string][] {
+  return (workflow?.steps ?? []).flatMap((step, at): [Step, string][] => {
+    const path = `${workflow?.path}.steps[${at}]`;
+    return [
+      [step, path],
+      ...(step.subSteps ?? []).map((sub, index): [Step, string] => [sub, `${path}.subSteps[${index}]`]),
+    ];
+  });
+}
+
 /** The names that `deploy` steps use and the source's policies lack, each with the path of a use. */
 export function policiesByReference({ policies, workflow }: Source): Map<string, string> {
-  const usesIn = ({ type, properties, subSteps = [] }: Step, path: string): [string, string][] => [
-    ...(type === 'deploy' && Array.isArray(properties?.policies) ? properties.policies : []).flatMap(
+  const uses = stepsWithPaths(workflow).flatMap(([{ type, properties }, path]) =>
+    (type === 'deploy' && Array.isArray(properties?.policies) ? properties.policies : []).flatMap(
       (name, at): [string, string][] =>
         typeof name === 'string' ? [[name, `${path}.properties.policies[${at}]`]] : [],
     ),
-    ...subSteps.flatMap((step, at) => usesIn(step, `${path}.subSteps[${at}]`)),
-  ];
-  const uses = (workflow?.steps ?? []).flatMap((step, at) => usesIn(step, `${workflow?.path}.steps[${at}]`));
+  );
   return new Map(uses.filter(([name]) => !policies.some((policy) => policy.name === name)));
 }

@@ -1,6 +1,7 @@
 import { type Context, defineKind, type Kind, type KubeObject, type ObjectKey, watch } from 'zeroloop';
 import { DEFINITION_KINDS, systemNamespace } from './definitions/kinds.ts';
 import { isAutoUpdated } from './definitions/names.ts';
+import { isCalled } from './dependants.ts';
 import { Application, ResourceTracker } from './kinds.ts';
 import { LOCAL } from './model.ts';
 import { conditionOf, statusOf } from './status.ts';
@@ -25,7 +26,7 @@ export const watches = [
     ),
   ),
   watch(ResourceTracker, ({ key, object }, context) => {
-    if (object) return object.metadata.deletionTimestamp ? labelledOwner(object) : undefined;
+    if (object) return object.metadata.deletionTimestamp || isCalled(object) ? labelledOwner(object) : undefined;
     return find(context, (app) => key.name.startsWith(trackerNameOf(app)));
   }),
   ...Object.values(DEFINITION_KINDS).map((kind) =>

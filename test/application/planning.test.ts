@@ -26,13 +26,12 @@ describe('a spec that cannot run', () => {
     [policy('topology'), 'policy "p" needs properties'],
     [policy('topology', { clusters: 'local' }), 'spec.policies[0].properties.clusters: expected array'],
     [policy('override', { components: [{ name: 'z' }] }), 'components[0]: there is no component "z"'],
-    [policy('replication', { keys: ['x'], selector: ['a'] }), 'spec.policies[0]: policy "p" needs a deploy step'],
     [policy('replication', { keys: ['x y'], selector: ['a'] }), 'properties.keys[0]'],
     [flow(typed('s', 'deploy', { policies: ['z'] })), 'steps[0].properties.policies[0]: there is no policy "z"'],
     [flow(say('s', { timeout: '5' })), 'steps[0].timeout: must be a duration'],
     [flow(say('s', { timeout: '-5s' })), 'steps[0].timeout: must be a duration'],
     [flow(typed('s', 'suspend', { duration: '1d' })), 'steps[0].properties.duration: must be a duration'],
-    [flow(typed('s', 'suspend', { duraton: '1h' })), 'unknown field duraton'],
+    [flow(say('s', takes('context.a..b'))), 'inputs[0].from: must be a path'],
     [flow(group('g', [], { mode: 'dag' })), 'steps[0].mode: must be DAG or StepByStep'],
     [flow(group('g', [group('h', [])])), 'steps[0].subSteps[0].type: a group cannot be inside another'],
     [flow(say('s', { subSteps: [say('t')] })), 'steps[0].subSteps: only a step-group'],
@@ -49,7 +48,6 @@ describe('a spec that cannot run', () => {
     [flow(say('s', gives('x', '1}, other: {2'))), 'outputs[0].valueFrom: unexpected "}"'],
     [flow(say('s', gives('x', '"\\(_zl_t0.parameter)"'))), 'are reserved'],
     [flow(say('s', { if: 'status["z"].failed' })), 'steps[0].if: there is no step "z"'],
-    [flow(typed('s', 'apply-remaining', { exceptions: ['z'] })), 'exceptions[0]: there is no component "z"'],
     [flow(typed('s', 'apply-object', { value: { kind: 'Pod' } })), 'properties.value.apiVersion: expected string'],
     [flow(typed('s', 'depends-on-app', { name: 'app' })), 'cannot wait for itself'],
     [flow(say('s', gives('x')), typed('t', 'export2config', {}, takes('x', 'data.k'))), 'configName: expected string'],
@@ -72,6 +70,26 @@ describe('a spec that cannot run', () => {
     ],
   ])('%j', (spec, message) => {
     expect(() => plan(spec)).toThrow(message);
+  });
+
+  test.each([
+    [policy('replication', { keys: ['x'], selector: ['a'] }), 'spec.policies[0]: policy "p" needs a deploy step'],
+    [flow(typed('s', 'suspend', { duraton: '1h' })), 'unknown field duraton'],
+    [flow(typed('s', 'apply-remaining', { exceptions: ['z'] })), 'exceptions[0]: there is no component "z"'],
+    [flow(typed('s', 'apply-component', { component: 'a', clustr: 'east' })), 'unknown field clustr'],
+    [flow(typed('s', 'apply-application', { cluster: 'east' })), 'unknown field cluster'],
+    [flow(say('s', takes('context.name', 'mesage'))), 'parameterKey: the step has no property mesage'],
+    [flow(say('s', { mode: 'DAG' })), 'steps[0].mode: only a step-group'],
+    [
+      flow(typed('s', 'export2secret', { secretName: 's', dockerRegistry: { username: '', password: '', host: '' } })),
+      'properties.dockerRegistry: unknown field host',
+    ],
+  ])('as meant, though KubeVela runs it: %j', (spec, message) => {
+    expect(plan(spec).doubts).toEqual([expect.stringContaining(message)]);
+  });
+
+  test('a property that only an expression reads is no mistake', () => {
+    expect(plan(flow(typed('s', 'suspend', { stage: 'a' }, { if: 'parameter.stage == "a"' }))).doubts).toEqual([]);
   });
 });
 
@@ -151,8 +169,6 @@ test('what the steps need and we lack is listed by path', () => {
   const steps = [
     group('g', [typed('a', 'notification'), typed('b', 'suspend@v1')]),
     say('c', { if: 'import "vela/op"\ntrue' }),
-    typed('d', 'deploy', {}, takes('x', 'auto')),
-    typed('e', 'apply-object', { patch: {} }),
   ];
   const spec = { components: [note('a', gives('x', 'import "vela/kube"\n1'))], workflow: { steps } };
   expect(unsupportedSteps(sourceOf({ metadata: {}, spec })).map(({ path }) => path)).toEqual([
@@ -160,7 +176,5 @@ test('what the steps need and we lack is listed by path', () => {
     'spec.workflow.steps[0].subSteps[0].type',
     'spec.workflow.steps[0].subSteps[1].type',
     'spec.workflow.steps[1].if',
-    'spec.workflow.steps[2].inputs[0].parameterKey',
-    'spec.workflow.steps[3].properties.patch',
   ]);
 });

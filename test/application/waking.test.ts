@@ -2,13 +2,14 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { eventually } from '../../cli/testing/index.ts';
 import { ResourceTracker } from '../../functions/application/kinds.ts';
 import { app, application, ConfigMap, Deployment, define, keyOf, markReady, readApp, startWorld } from './fixtures.ts';
+import { step } from './workflow-fixtures.ts';
 
 let cluster;
 let dispatch;
 beforeAll(async () => {
   cluster = await startWorld();
-  // With no sweeps and no alarms, only a watch can wake it.
-  const drop = ({ headers }) => headers['ce-type'] === 'dev.knative.sources.ping';
+  // With no sweeps and no alarms but those of `timed`, only a watch can wake it.
+  const drop = ({ headers, body }) => headers['ce-type'] === 'dev.knative.sources.ping' && !body.includes('"timed"');
   dispatch = await cluster.dispatch([application], { sweeps: false, drop });
 });
 afterAll(() => cluster?.stop());
@@ -62,4 +63,18 @@ test('a tracker that is deleted wakes its Application, which tracks its objects 
   await dispatch.settled();
   await reaches('tracked', 'running');
   expect(await cluster.api.get(ConfigMap, keyOf('record'))).toBeDefined();
+});
+
+test('an alarm ends a timed suspend, and becoming running wakes the Applications that wait for it', async () => {
+  const flow = (name, type, properties) =>
+    app(name, { components: [], workflow: { steps: [step('s', type, properties)] } });
+  await cluster.apply(flow('patient', 'depends-on-app', { name: 'timed' }));
+  await reaches('patient', 'runningWorkflow');
+  await dispatch.settled();
+  await cluster.apply(flow('timed', 'suspend', { duration: '2s' }));
+  await reaches('timed', 'running');
+  await reaches('patient', 'running');
+  await dispatch.settled();
+  const [{ metadata }] = await cluster.api.list(ResourceTracker, { labels: { 'app.oam.dev/name': 'patient' } });
+  expect(Object.keys(metadata.labels).filter((key) => key.startsWith('zeroloop.dev/'))).toEqual([]);
 });

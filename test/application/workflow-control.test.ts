@@ -237,6 +237,11 @@ test('a restart waits for its time and for the run to end, and a time that was a
   expect(await states('booked')).toEqual({ approve: 'suspending' });
 });
 
+test('a Policy that stays missing is left to the sweeps', async () => {
+  expect((await launch('misspelt', [], [step('go', 'deploy', { policies: ['esat'] })])).outcome).toBe('waiting');
+  expect((await settle(later, 'misspelt')).outcome).toBe('stalled');
+});
+
 test('a period repeats the run, and a value that is none of the forms is reported', async () => {
   const first = await launch('hourly', [note('hourly')], [], { annotations: { [RESTART]: '1h' } });
   expect(Date.parse(first.wakeAt)).toBe(after((await runOf('hourly')).endTime, 3600));
@@ -244,6 +249,8 @@ test('a period repeats the run, and a value that is none of the forms is reporte
   expect(Date.parse(second.wakeAt)).toBeGreaterThanOrEqual(after(first.wakeAt, 7200));
   expect((await configMap('hourly')).metadata.annotations?.[RESTART]).toBeUndefined();
 
+  await annotate('hourly', 'false');
+  expect((await settle(fn, 'hourly')).outcome).not.toBe('stalled');
   for (const value of ['yes', '0s', '2030-02-30T00:00:00Z']) {
     await annotate('hourly', value);
     expect(await settle(fn, 'hourly')).toMatchObject({ outcome: 'stalled', reason: expect.stringContaining(RESTART) });

@@ -23,6 +23,7 @@ function start(steps, mode = 'StepByStep', hasTime = () => true) {
         runId: 'run',
         now: at(seconds),
         hasTime,
+        publish: async () => new Map(),
         holds: async (one) => !one.if.endsWith('false'),
         async gate(one, { lastExecuteTime }) {
           const { message, durationMs } = one.gate(one.properties);
@@ -160,6 +161,41 @@ test('a failed run that is reopened from a step goes on from there', async () =>
   Object.assign(world.run, { finished: false, terminated: false, steps: world.run.steps.slice(0, 1) });
   expect((await world.pass(9)).states).toEqual({ a: 'succeeded', b: 'suspending' });
   expect([world.tried, world.run.endTime]).toEqual([['a'], undefined]);
+});
+
+test('a step does not run on the null that a failed step left, however it is passed on', async () => {
+  const passing = (name, from) => say(name, { inputs: [{ from }], outputs: [{ name, valueFrom: '1' }] });
+  const steps = [
+    gate('a', { timeout: '1s', outputs: [{ name: 'a', valueFrom: '1' }] }),
+    passing('b', 'a'),
+    passing('c', 'b'),
+    say('off', { if: 'false', outputs: [{ name: 'off', valueFrom: '1' }] }),
+    passing('d', 'off'),
+  ];
+  const world = start(steps, 'DAG');
+  await world.pass();
+  expect((await world.pass(1)).states).toMatchObject({ a: 'Timeout', b: 'skipped', c: 'skipped', d: 'succeeded' });
+});
+
+// The command forgets only the steps that name the failed one. With others still skipped, their objects would be collected.
+test.each([
+  ['has ended', []],
+  ['still waits elsewhere', [gate('other')]],
+])('reopening a run that %s also reopens what was skipped because of the step', async (_, more) => {
+  const dependsOn = ['a'];
+  const steps = [gate('a', { timeout: '1s' }), say('b', { dependsOn }), group('g', [say('c')], { dependsOn: ['b'] })];
+  const mixed = group('h', [say('d'), say('e', { dependsOn })]);
+  const world = start([...steps, mixed, group('off', [say('f', { dependsOn })], { if: 'false' }), ...more], 'DAG');
+  await world.pass();
+  await world.pass(1);
+  Object.assign(world.run, { finished: false, terminated: false, steps: world.run.steps.slice(1) });
+  await world.pass(2);
+  const waiting = world.run;
+  await world.pass(2.5);
+  expect(world.run).toEqual(waiting);
+  world.do('resume');
+  expect((await world.pass(3)).run.status).toBe('succeeded');
+  expect(world.tried.toSorted()).toEqual(expect.arrayContaining(['b', 'c', 'e']));
 });
 
 test('in any workflow, whatever people do: duplicates and early passes change nothing, and no gate opens itself', async () => {

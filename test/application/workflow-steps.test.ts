@@ -1,6 +1,6 @@
 // The step types, and the values that pass between them, on a real server.
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Application } from '../../functions/application/kinds.ts';
+import { Application, ApplicationRevision, ResourceTracker } from '../../functions/application/kinds.ts';
 import { defineKind } from '../../shared/index.ts';
 import {
   app,
@@ -15,7 +15,7 @@ import {
   settle,
   startWorld,
 } from './fixtures.ts';
-import { apply, note, say, server, statesOf, step } from './workflow-fixtures.ts';
+import { apply, note, say, server, statesOf, step, vela } from './workflow-fixtures.ts';
 
 const Secret = defineKind({ apiVersion: 'v1', kind: 'Secret', plural: 'secrets', namespaced: true });
 let cluster;
@@ -238,4 +238,95 @@ test('depends-on-app waits for the other, and keeps one that it made from a Conf
   await launch('upper', [note('upper', { properties: { text: 'changed' } })], steps);
   expect((await statusOf('upper')).status).toBe('running');
   expect((await readApp(cluster, 'base')).metadata.deletionTimestamp).toBeUndefined();
+});
+
+test('inputs choose the policies, the gate and the exceptions of a step, and health is judged by that choice', async () => {
+  await cluster.apply(namespace('chosen'));
+  const policies = [
+    { name: 'there', type: 'topology', properties: { namespace: 'chosen' } },
+    { name: 'other', type: 'override', properties: { components: [{ name: 'pick', properties: { suffix: 'b' } }] } },
+  ];
+  const outputs = [
+    { name: 'policies', valueFrom: '["there", "other"]' },
+    { name: 'auto', valueFrom: 'false' },
+    { name: 'but', valueFrom: '"pick"' },
+  ];
+  const inputs = ['policies', 'auto'].map((from) => ({ from, parameterKey: from }));
+  const steps = [
+    say('choose', { outputs }),
+    step('go', 'deploy', {}, { inputs }),
+    step('rest', 'apply-remaining', {}, takes('but', 'exceptions[0]')),
+    say('named', takes('context.components[0]["name"]', 'message')),
+  ];
+  await launch('choosy', [{ name: 'pick', type: 'named' }, note('plain')], steps, policies);
+  expect(await states('choosy')).toEqual({ choose: 'succeeded', go: 'suspending' });
+  const stored = await readApp(cluster, 'choosy');
+  await cluster.api.patchStatus(Application.unchecked, stored, { workflow: vela.resume(stored.status.workflow) });
+  await settle(fn, 'choosy');
+  const { status, appliedResources, workflow } = await statusOf('choosy');
+  expect([status, workflow.steps[3].message]).toEqual(['running', 'pick']);
+  expect(appliedResources.map((one) => `${one.namespace}/${one.name}`).sort()).toEqual([
+    'chosen/pick-b',
+    'chosen/plain',
+    'default/plain',
+  ]);
+});
+
+test('what KubeVela passes over stops a new spec, but not one that is already deployed', async () => {
+  const policies = [{ name: 'idle', type: 'replication', properties: { keys: ['a'], selector: ['lax'] } }];
+  expect((await launch('lax', [note('lax')], [step('go', 'deploy', { atuo: false })])).reason).toContain(
+    'spec.workflow.steps[0].properties: unknown field atuo',
+  );
+  expect((await launch('lax', [note('lax')], undefined, policies)).reason).toContain('"idle" needs a deploy step');
+  expect(await configMap('lax')).toBeUndefined();
+
+  // As if KubeVela had deployed it with the policy.
+  await launch('lax', [note('lax')]);
+  const revision = await cluster.api.get(ApplicationRevision, keyOf('lax-v1'));
+  await cluster.api.patch(ApplicationRevision, revision, { spec: { application: { spec: { policies } } } });
+  await cluster.api.delete(ConfigMap, await configMap('lax'));
+  expect((await launch('lax', [note('lax')], undefined, policies)).outcome).toBe('done');
+  expect(await configMap('lax')).toBeDefined();
+});
+
+test("a step type that the Application's namespace defines anew is refused", async () => {
+  const names = { kind: 'WorkflowStepDefinition', plural: 'workflowstepdefinitions' };
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  const versions = [{ name: 'v1beta1', served: true, storage: true, schema }];
+  await cluster.apply({
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${names.plural}.core.oam.dev` },
+    spec: { group: 'core.oam.dev', scope: 'Namespaced', names, versions },
+  });
+  await cluster.kubectl('wait', '--for=condition=Established', `crd/${names.plural}.core.oam.dev`);
+  await cluster.apply(define('WorkflowStep', 'apply-application', '', {}, 'default'));
+  await cluster.apply(define('WorkflowStep', 'deploy', ''));
+  const steps = [step('a', 'deploy'), step('b', 'apply-application')];
+  expect((await launch('shadowed', [], steps)).reason).toContain(
+    'not supported: spec.workflow.steps[1].type: apply-application (a WorkflowStepDefinition in namespace default)',
+  );
+});
+
+test("unnamed objects of replicas that KubeVela deployed, without the replica's label, are recognised", async () => {
+  const template = `output: {apiVersion: "v1", kind: "ConfigMap", metadata: name: context.name + context.replicaKey}
+    outputs: extra: {apiVersion: "v1", kind: "ConfigMap", data: key: context.replicaKey}`;
+  await cluster.apply(define('Component', 'paired', template));
+  const policies = [{ name: 'pools', type: 'replication', properties: { keys: ['a', 'b'], selector: ['pair'] } }];
+  await launch('heir', [{ name: 'pair', type: 'paired' }], [step('all', 'deploy', { policies: ['pools'] })], policies);
+
+  const [tracker] = await cluster.api.list(ResourceTracker, { labels: { 'app.oam.dev/name': 'heir' } });
+  const { managedResources } = structuredClone(tracker.spec);
+  const extras = managedResources.filter(({ raw }) => raw.data);
+  expect(extras).toHaveLength(2);
+  for (const entry of extras) {
+    await cluster.api.delete(ConfigMap, await configMap(entry.name));
+    entry.name = `pair-auxiliaryworkload-theirs${entry.raw.data.key}`;
+    entry.raw.metadata.name = entry.name;
+    delete entry.raw.metadata.labels['app.oam.dev/replicaKey'];
+    await cluster.api.create(ConfigMap, entry.raw);
+  }
+  await cluster.api.patch(ResourceTracker, tracker, { spec: { managedResources } });
+  await settle(fn, 'heir');
+  expect((await statusOf('heir')).status).toBe('running');
 });

@@ -12,6 +12,11 @@ export const TraitDefinition = defineKind({ ...GROUP, kind: 'TraitDefinition', p
 export const PolicyDefinition = defineKind({ ...GROUP, kind: 'PolicyDefinition', plural: 'policydefinitions' });
 export const DefinitionRevision = defineKind({ ...GROUP, kind: 'DefinitionRevision', plural: 'definitionrevisions' });
 export const WorkloadDefinition = defineKind({ ...GROUP, kind: 'WorkloadDefinition', plural: 'workloaddefinitions' });
+export const WorkflowStepDefinition = defineKind({
+  ...GROUP,
+  kind: 'WorkflowStepDefinition',
+  plural: 'workflowstepdefinitions',
+});
 
 export const DEFINITION_KINDS = {
   components: ComponentDefinition,

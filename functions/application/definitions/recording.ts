@@ -24,11 +24,29 @@ export async function recordAll(context: Context): Promise<void> {
   if (!(await context.api.discover(DefinitionRevision))) return;
   const warn = (error: unknown): void => context.warn(`not every definition's revision was recorded: ${error}`);
   for (const namespace of namespacesOf(context) ?? [undefined]) {
-    for (const kind of Object.values(DEFINITION_KINDS)) {
-      const definitions = await context.api.list(kind, { namespace }).catch(warn);
-      await eachAtOnce(definitions ?? [], (definition) => record(kind, definition, context).catch(warn));
-    }
+    const unrecorded = await unrecordedIn(namespace, context).catch(warn);
+    await eachAtOnce(unrecorded ?? [], ([kind, definition]) => record(kind, definition, context).catch(warn));
   }
+}
+
+/** Lists spare a sweep one call for each definition. */
+async function unrecordedIn(namespace: string | undefined, { api }: Context): Promise<[Kind, KubeObject][]> {
+  let open: [Kind, KubeObject][] = [];
+  for (const kind of Object.values(DEFINITION_KINDS)) {
+    for await (const definition of api.each(kind, { namespace })) open.push([kind, definition]);
+  }
+  for await (const revision of api.each(DefinitionRevision, { namespace })) {
+    open = open.filter(([kind, definition]) => !isRecordedIn(revision, kind, definition));
+  }
+  return open;
+}
+
+function isRecordedIn(revision: KubeObject, kind: Kind, definition: KubeObject): boolean {
+  const { name, namespace } = revision.metadata;
+  if (name !== latestRevisionOf(definition)?.name || namespace !== definition.metadata.namespace) return false;
+  // The annotation is not among what a revision holds.
+  const given = definition.metadata.annotations?.[NAME_ANNOTATION];
+  return holds(revision, kind, definition) && (!given || name === `${definition.metadata.name}-v${given}`);
 }
 
 /** What only the user can mend becomes a Warning on the definition. */

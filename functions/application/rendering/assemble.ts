@@ -112,7 +112,7 @@ function extraName(
     return `${component.name}-${type.toLowerCase()}-${hash}`;
   });
   const { apiVersion, kind } = manifest;
-  const identity = { cluster, apiVersion, kind, component: component.name, trait: type, key, replicaKey };
+  const identity = { cluster, apiVersion, kind, component: component.name, trait: type, key, replicaKey, manifest };
   const tracked = trackedName(identity);
   return position === 0 && tracked && !names.includes(tracked) ? tracked : String(names[position]);
 }

@@ -1,7 +1,7 @@
 import type { KubeObject } from 'zeroloop';
 import type { Cue } from '../cue/index.ts';
 import type { App } from '../kinds.ts';
-import { ApplicationError, type Clusters, type Definitions, type Revision } from '../model.ts';
+import { ApplicationError, type Clusters, type Definitions, type Manifest, type Revision } from '../model.ts';
 
 /** What tells one unnamed extra object from another. */
 export interface ExtraIdentity {
@@ -14,6 +14,8 @@ export interface ExtraIdentity {
   /** Its label `trait.oam.dev/resource`. */
   key: string;
   replicaKey?: string | undefined;
+  /** As its template gave it. */
+  manifest: Manifest;
 }
 
 export interface RenderInputs {

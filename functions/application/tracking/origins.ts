@@ -1,8 +1,9 @@
 // An unnamed extra object keeps the name that it was deployed with, so it is found again by what made it.
-import { type Context, eachAtOnce, groupOf } from 'zeroloop';
+import { type Context, eachAtOnce, groupOf, isSameJson } from 'zeroloop';
 import { openClusters } from '../clusters/index.ts';
 import { clusterOf, type StoredRef } from '../clusters/refs.ts';
 import { UnknownCluster } from '../clusters/registry.ts';
+import type { Manifest } from '../model.ts';
 import type { Entry } from './tracker.ts';
 
 const OUTPUT_KEY = 'trait.oam.dev/resource';
@@ -16,7 +17,7 @@ export interface Origin extends Pick<StoredRef, 'cluster' | 'apiVersion' | 'kind
   replicaKey?: string | undefined;
 }
 
-export type NameLookup = (origin: Origin) => string | undefined;
+export type NameLookup = (origin: Origin & { manifest?: Manifest }) => string | undefined;
 
 /** Of two entries the later counts. One without a manifest has its labels only on the object, which is then read. */
 export async function namesByOrigin(entries: Entry[], context: Context): Promise<NameLookup> {
@@ -42,8 +43,19 @@ export async function namesByOrigin(entries: Entry[], context: Context): Promise
   return (origin) => {
     // Another name would have the object replaced by an empty one.
     if (failures.has(makerOf(origin))) throw failures.get(makerOf(origin));
-    return names.get(keyOf(origin));
+    return (
+      names.get(keyOf(origin)) ??
+      (origin.replicaKey ? entries.findLast((one) => isUnlabelledReplica(one, origin))?.name : undefined)
+    );
   };
+}
+
+/** KubeVela does not label replicas, so only their contents tell them apart. */
+function isUnlabelledReplica(entry: Entry, origin: Parameters<NameLookup>[0]): boolean {
+  const { raw } = entry;
+  const { [OUTPUT_KEY]: key, [REPLICA_KEY]: replicaKey } = raw?.metadata.labels ?? {};
+  if (!raw || !origin.manifest || replicaKey || key !== origin.key || makerOf(entry) !== makerOf(origin)) return false;
+  return isSameJson({ ...raw, metadata: null }, { ...origin.manifest, metadata: null });
 }
 
 function hasGeneratedName({ name, component, trait }: Entry): boolean {

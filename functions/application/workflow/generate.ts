@@ -1,13 +1,8 @@
 import type { Step } from '../kinds.ts';
-import { ApplicationError } from '../model.ts';
 import type { Blueprint } from './step.ts';
 
 /** The steps of an Application that gives none. */
-export function generateSteps({ app, policies }: Blueprint): Step[] {
-  // KubeVela passes over it. Acting on it would replace the objects of an Application that KubeVela deployed.
-  const idle = policies.builtIn.find(({ effects }) => effects.replicate);
-  if (idle) throw new ApplicationError(`${idle.path}: policy "${idle.name}" needs a deploy step that names it`);
-
+export function generateSteps({ app, policies }: Pick<Blueprint, 'app' | 'policies'>): Step[] {
   const { components } = app.spec;
   const topologies = policies.builtIn.filter(({ effects }) => effects.place).map(({ name }) => name);
   const overrides = policies.builtIn.filter(({ type }) => type === 'override').map(({ name }) => name);
@@ -21,4 +16,11 @@ export function generateSteps({ app, policies }: Blueprint): Step[] {
     return [deployStep('deploy', overrides)];
   }
   return components.map(({ name }) => ({ name, type: 'apply-component', properties: { component: name } }));
+}
+
+/** The generated steps do not replicate, as that would replace the objects of an Application that KubeVela deployed. */
+export function idlePolicies({ policies }: Blueprint): string[] {
+  return policies.builtIn
+    .filter(({ effects }) => effects.replicate)
+    .map(({ name, path }) => `${path}: policy "${name}" needs a deploy step that names it`);
 }

@@ -1,4 +1,4 @@
-import type { Context } from 'zeroloop';
+import type { Context, ObjectKey } from 'zeroloop';
 import { specOf } from '../definitions/index.ts';
 import type { App } from '../kinds.ts';
 import type { Instance, ServiceHealth } from '../model.ts';
@@ -8,7 +8,8 @@ import { review } from './review.ts';
 import { hasSucceeded, type WorkflowStatus } from './run.ts';
 import type { WorkflowTools } from './runner.ts';
 import { deliveredInstances, instanceKey, withReports } from './services.ts';
-import { flattened, type PlannedStep, type Workflow } from './step.ts';
+import { Statuses } from './statuses.ts';
+import { flattened, isFilled, type PlannedStep, type Workflow } from './step.ts';
 import type { Values } from './values/index.ts';
 
 export interface Progress {
@@ -22,6 +23,8 @@ export interface Advanced extends Advance {
   services: ServiceHealth[];
   /** Why components that were delivered earlier could not be judged. */
   reviewErrors: unknown[];
+  /** The Applications that its steps wait for. */
+  awaited: ObjectKey[];
 }
 
 /** Runs the steps that are ready, and judges again what earlier passes delivered. */
@@ -37,20 +40,32 @@ export async function runWorkflow(
   const isDone = ({ name }: PlannedStep): boolean => phases.get(name) === 'succeeded' || hasSucceeded(before.run);
   const [done, notDone] = [steps.filter(isDone), steps.filter((step) => !isDone(step))];
 
-  const placed = new Map(steps.map((step) => [step, step.instances?.(clusters)]));
-  const instancesOf = async (step: PlannedStep): Promise<Instance[]> => (await placed.get(step)) ?? [];
-  // A step that cannot be placed says so when its turn comes.
-  const allOf = async (some: PlannedStep[]): Promise<Instance[]> =>
-    (await Promise.all(some.map((step) => instancesOf(step).catch(() => [])))).flat();
-  const [earlier, upcoming] = await Promise.all([allOf(done), allOf(notDone)]);
-
   let values: Promise<Values> | undefined;
   const openValues = (): Promise<Values> => {
     values ??= import('./values/index.ts').then(({ Values }) => new Values(before.stored, before.run, tools, context));
     return values;
   };
+
+  const placed = new Map<PlannedStep, Promise<Instance[]>>();
+  async function place(step: PlannedStep, statuses?: Statuses): Promise<Instance[]> {
+    if (!step.instances) return [];
+    if (!isFilled(step)) return step.instances(clusters, step.properties);
+    const known = statuses ?? new Statuses(workflow, before.run.steps, '');
+    return step.instances(clusters, await (await openValues()).propertiesOf(step, known));
+  }
+  function instancesOf(step: PlannedStep, statuses?: Statuses): Promise<Instance[]> {
+    const instances = placed.get(step) ?? place(step, statuses);
+    placed.set(step, instances);
+    return instances;
+  }
+  // A step that cannot be placed says so when its turn comes. Nor can one be placed before its inputs are known.
+  const allOf = async (some: PlannedStep[]): Promise<Instance[]> =>
+    (await Promise.all(some.map((step) => instancesOf(step).catch(() => [])))).flat();
+  const [earlier, upcoming] = await Promise.all([allOf(done), allOf(notDone.filter((step) => !isFilled(step)))]);
+
   const courier = openCourier(tools, upcoming, openValues);
-  const scene = { run: before.run, tools, context, courier, instancesOf, openValues };
+  const awaited: ObjectKey[] = [];
+  const scene = { run: before.run, tools, context, courier, instancesOf, openValues, awaited };
   const advanced = before.run.finished
     ? { run: before.run, isCutShort: false }
     : await (await import('./runner.ts')).runSteps(workflow, scene);
@@ -59,11 +74,11 @@ export async function runWorkflow(
   const isHealthManaged = [...tools.definitions.policies.values()].some((policy) => specOf(policy).manageHealthCheck);
   // A later step that delivers to the same place has the last word.
   const superseded = new Set(
-    (hasSucceeded(run) ? [...courier.reports.keys()] : upcoming).map((one) => instanceKey(app, one)),
+    [...courier.reports.keys(), ...(hasSucceeded(run) ? [] : upcoming)].map((one) => instanceKey(app, one)),
   );
   const toReview = deliveredInstances(app, before.services, { planned: earlier, steps: done }).filter(
     (instance) => !isHealthManaged && !advanced.isCutShort && !superseded.has(instanceKey(app, instance)),
   );
   const reviewErrors = await review(toReview, courier, openValues);
-  return { ...advanced, run, services: withReports(app, before.services, courier.reports), reviewErrors };
+  return { ...advanced, run, services: withReports(app, before.services, courier.reports), reviewErrors, awaited };
 }

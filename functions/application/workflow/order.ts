@@ -42,6 +42,7 @@ export function orderSteps(steps: PlannedStep[], app: App, path: string): void {
       .flatMap(({ from, path }) =>
         find((other) => gives(other, from), `${path}.from: no step has the output "${from}"`),
       );
+    step.givers = givers;
     step.needs = [...new Set([...named, ...deliverers])];
     const previous = step.previous === undefined ? [] : [step.previous];
     step.after = [...new Set([...step.needs, ...givers, ...watched(step, all, at), ...previous])];

@@ -2,11 +2,11 @@
 import { parseDuration } from 'zeroloop';
 import type { Component, Step } from '../kinds.ts';
 import { ApplicationError, type Unsupported } from '../model.ts';
-import type { Source } from '../source.ts';
+import { type Source, stepsWithPaths } from '../source.ts';
 import { checkComponents } from './components.ts';
-import { generateSteps } from './generate.ts';
+import { generateSteps, idlePolicies } from './generate.ts';
 import { orderSteps } from './order.ts';
-import type { Blueprint, PlannedStep, Workflow } from './step.ts';
+import type { Blueprint, PlannedStep, StepSpec, Workflow } from './step.ts';
 import { STEP_TYPES } from './steps/index.ts';
 import { checkExpression, inputsOf, outputsOf, unsupportedImports } from './values/declared.ts';
 
@@ -15,21 +15,15 @@ const MODES = ['DAG', 'StepByStep'];
 export function unsupportedSteps({ app, workflow }: Source): Unsupported[] {
   return [
     ...app.spec.components.flatMap((component, at) => unsupportedInOutputs(component, `spec.components[${at}]`)),
-    ...(workflow?.steps ?? []).flatMap((step, at) => unsupportedInStep(step, `${workflow?.path}.steps[${at}]`)),
+    ...stepsWithPaths(workflow).flatMap(([step, path]) => unsupportedInStep(step, path)),
   ];
 }
 
 function unsupportedInStep(step: Step, path: string): Unsupported[] {
-  const type = STEP_TYPES.get(step.type);
-  const unfillable = (type && !type.fills ? (step.inputs ?? []) : []).flatMap(({ parameterKey }, at) =>
-    parameterKey ? [{ path: `${path}.inputs[${at}].parameterKey`, what: `filling in a ${step.type} step` }] : [],
-  );
   return [
-    ...(type ? (type.unsupported?.(step.properties ?? {}, path) ?? []) : [{ path: `${path}.type`, what: step.type }]),
-    ...unfillable,
+    ...(STEP_TYPES.has(step.type) ? [] : [{ path: `${path}.type`, what: step.type }]),
     ...(step.if ? unsupportedImports(step.if, `${path}.if`) : []),
     ...unsupportedInOutputs(step, path),
-    ...(step.subSteps ?? []).flatMap((subStep, at) => unsupportedInStep(subStep, `${path}.subSteps[${at}]`)),
   ];
 }
 
@@ -40,6 +34,7 @@ function unsupportedInOutputs({ outputs = [] }: Step | Component, path: string):
 export function planWorkflow(blueprint: Blueprint): Workflow {
   const { app, given } = blueprint;
   checkComponents(app);
+  const doubts = given?.steps?.length ? [] : idlePolicies(blueprint);
   const path = given?.path ?? 'spec.workflow';
   const mode = {
     steps: checkedMode(given?.mode?.steps || (given ? 'StepByStep' : 'DAG'), `${path}.mode.steps`),
@@ -60,9 +55,10 @@ export function planWorkflow(blueprint: Blueprint): Workflow {
       if (!isGroup && step.subSteps?.length) {
         throw new ApplicationError(`${stepPath}.subSteps: only a step-group has sub-steps`);
       }
+      if (!isGroup && step.mode) doubts.push(`${stepPath}.mode: only a step-group has a mode`);
       const subMode = checkedMode(step.mode || mode.subSteps, `${stepPath}.mode`);
       return {
-        ...planStep(step, name, stepPath, blueprint),
+        ...planStep(step, { name, path: stepPath, doubt: (message) => doubts.push(message) }, blueprint),
         group: group?.name,
         previous: listMode === 'StepByStep' ? names[at - 1] : undefined,
         subSteps: isGroup ? planList(step.subSteps ?? [], `${stepPath}.subSteps`, subMode, { name, at }) : undefined,
@@ -72,13 +68,17 @@ export function planWorkflow(blueprint: Blueprint): Workflow {
 
   const steps = planList(given?.steps?.length ? given.steps : generateSteps(blueprint), `${path}.steps`, mode.steps);
   orderSteps(steps, app, `${path}.steps`);
-  return { mode, steps };
+  return { mode, steps, doubts };
 }
 
-function planStep(step: Step, name: string, path: string, blueprint: Blueprint): PlannedStep {
+function planStep(step: Step, place: Pick<StepSpec, 'name' | 'path' | 'doubt'>, blueprint: Blueprint): PlannedStep {
+  const { path } = place;
   const type = STEP_TYPES.get(step.type);
   if (!type) throw new ApplicationError(`${path}.type: there is no step type "${step.type}"`);
-  const spec = { name, path, properties: step.properties ?? {}, inputs: inputsOf(step, path) };
+  const [inputs, outputs] = [inputsOf(step, path), outputsOf(step, path)];
+  const texts = [step.if, ...inputs.map(({ from }) => from), ...outputs.map(({ valueFrom }) => valueFrom)];
+  const readsParameter = /\bparameter\b/.test(texts.join(' '));
+  const spec = { ...place, properties: step.properties ?? {}, inputs, readsParameter };
   const { components = [], ...action } = type.plan(spec, blueprint);
   const condition = step.if?.trim() || undefined;
   if (condition) checkExpression(condition, `${path}.if`);
@@ -88,16 +88,17 @@ function planStep(step: Step, name: string, path: string, blueprint: Blueprint):
     ...action,
     type: step.type,
     components,
-    outputs: outputsOf(step, path),
+    outputs,
     if: condition,
     timeoutMs: timeoutOf(step, path),
     alias: typeof alias === 'string' ? alias : undefined,
     dependsOn: step.dependsOn ?? [],
     needs: [],
+    givers: [],
     after: [],
   };
   const [component] = components;
-  return type.fills === 'component' && component ? joined(planned, step, component, blueprint) : planned;
+  return type.fillsComponent && component ? joined(planned, step, component, blueprint) : planned;
 }
 
 /** The step's inputs go into its component, and the component's outputs are the step's. */
@@ -110,8 +111,8 @@ function joined(planned: PlannedStep, step: Step, component: Component, { app }:
     ...planned,
     inputs: inputs.map((input) => ({ ...input, into: undefined })),
     outputs: [...planned.outputs, ...outputsOf(component, path)],
-    instances: async (clusters) =>
-      ((await planned.instances?.(clusters)) ?? []).map((instance) =>
+    instances: async (...given) =>
+      ((await planned.instances?.(...given)) ?? []).map((instance) =>
         step.inputs?.length ? { ...instance, component: filled } : instance,
       ),
   };

@@ -12,7 +12,7 @@ const SHORTEST_PERIOD_MS = 1000;
 /** Gives the Application as it then stands. */
 export async function noteRestartRequest(app: App, { api, now }: Context): Promise<App> {
   const text = app.metadata.annotations?.[RESTART];
-  if (text === undefined) return app;
+  if (!text || text === 'false') return app;
   const note = (at: string | null): Promise<App> =>
     api.patchStatus(Application, app, { workflowRestartScheduledAt: at });
   // A period needs no note, and one that KubeVela left would outlive the annotation.

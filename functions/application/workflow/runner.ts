@@ -1,5 +1,5 @@
 // Connects the engine to the outside world, for one pass. Loaded only while a run is unfinished.
-import type { Context } from 'zeroloop';
+import type { Context, ObjectKey } from 'zeroloop';
 import type { Clusters, Instance } from '../model.ts';
 import type { Courier } from './courier.ts';
 import type { DeliveryTools } from './delivery.ts';
@@ -7,7 +7,7 @@ import { type Advance, advance } from './engine.ts';
 import { enteredAt } from './progress.ts';
 import { runIdOf, type WorkflowStatus } from './run.ts';
 import type { Statuses } from './statuses.ts';
-import type { Fields, PlannedStep, StepResult, Workflow } from './step.ts';
+import { type Fields, isFilled, type PlannedStep, type StepResult, type Workflow } from './step.ts';
 import type { Runner } from './turn.ts';
 import type { Values } from './values/index.ts';
 
@@ -18,8 +18,10 @@ interface Scene {
   tools: WorkflowTools;
   context: Context;
   courier: Courier;
-  instancesOf(step: PlannedStep): Promise<Instance[]>;
+  instancesOf(step: PlannedStep, statuses: Statuses): Promise<Instance[]>;
   openValues(): Promise<Values>;
+  /** Gathers the Applications that steps wait for. */
+  awaited: ObjectKey[];
 }
 
 /** The share of the deadline after which no further wave starts, so that progress is saved. */
@@ -29,10 +31,9 @@ export function runSteps(workflow: Workflow, scene: Scene): Promise<Advance> {
   return advance(workflow, scene.run, openRunner(scene));
 }
 
-function openRunner({ run, tools, context, courier, instancesOf, openValues }: Scene): Runner {
+function openRunner({ run, tools, context, courier, instancesOf, openValues, awaited }: Scene): Runner {
   const { app, clusters, dispatcher } = tools;
   const exposed = new Map<PlannedStep, Fields>();
-  const isFilled = ({ inputs }: PlannedStep): boolean => inputs.some(({ into }) => into);
   const propertiesOf = async (step: PlannedStep, statuses: Statuses): Promise<Fields> =>
     isFilled(step) ? (await openValues()).propertiesOf(step, statuses) : step.properties;
 
@@ -42,12 +43,13 @@ function openRunner({ run, tools, context, courier, instancesOf, openValues }: S
       clusters,
       dispatcher,
       properties: await propertiesOf(step, statuses),
-      instances: await instancesOf(step),
+      instances: await instancesOf(step, statuses),
       deliver: courier.deliver,
       share: async (rendered) => (await openValues()).share(rendered),
       evaluate: async (...query) => (await openValues()).evaluate(...query),
     })) ?? { state: 'succeeded' };
     if (result.state === 'succeeded' && step.outputs.length > 0) exposed.set(step, (await result.fields?.()) ?? {});
+    if (result.state === 'waiting' && result.awaits) awaited.push(result.awaits);
     return result;
   }
 

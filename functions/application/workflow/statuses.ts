@@ -38,6 +38,11 @@ export class Statuses {
     if (isFinished(status)) this.#ended.push(step);
   }
 
+  /** As if it had not been reached. */
+  forget({ name }: PlannedStep): void {
+    this.#listed.delete(name);
+  }
+
   hasEnded(name: string): boolean {
     const status = this.#listed.get(name);
     return status !== undefined && isFinished(status);

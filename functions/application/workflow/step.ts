@@ -1,7 +1,8 @@
+import type { ObjectKey } from 'zeroloop';
 import type { Path } from '../cue/index.ts';
 import type { Dispatcher } from '../dispatch/index.ts';
 import type { App, Component } from '../kinds.ts';
-import type { Clusters, Definitions, Instance, Rendered, Unsupported } from '../model.ts';
+import type { Clusters, Definitions, Instance, Rendered } from '../model.ts';
 import type { Policies } from '../policies/index.ts';
 import type { GivenWorkflow } from '../source.ts';
 
@@ -36,6 +37,10 @@ export interface StepSpec {
   /** Unchecked, and without what the inputs will fill in. */
   properties: Fields;
   inputs: Input[];
+  /** Reports a mistake that KubeVela passes over, and that planning can too. */
+  doubt(message: string): void;
+  /** Its expressions read `parameter`, so any property may have a use. */
+  readsParameter: boolean;
 }
 
 /** How far one instance got. */
@@ -72,7 +77,12 @@ export type StepResult =
       /** What `outputs[].valueFrom` can read besides `parameter` and `context`. */
       fields?(): Promise<Fields> | Fields;
     }
-  | { state: 'waiting'; message: string };
+  | {
+      state: 'waiting';
+      message: string;
+      /** The Application that it waits for. */
+      awaits?: ObjectKey;
+    };
 
 /** Holds a step until someone resumes it, or for a time. */
 export interface Gate {
@@ -81,13 +91,12 @@ export interface Gate {
 }
 
 export interface StepAction {
-  /** What it delivers, after overrides. */
+  /** What it delivers, after overrides. Where inputs decide that, all that it may deliver. */
   components?: Component[];
   /** The keys of the components that it delivers in copies, by their names. */
   replicas?: Map<string, string[]>;
-  /** Those components in their places. */
-  instances?(clusters: Clusters): Promise<Instance[]>;
-  /** Is given the properties with the inputs filled in. */
+  /** Those components in their places. Like `gate`, it is given the properties with the inputs filled in. */
+  instances?(clusters: Clusters, properties: Fields): Promise<Instance[]>;
   gate?: ((properties: Fields) => Gate) | undefined;
   /** Called on every pass until it has succeeded, so it must be safe to repeat. It fails by throwing. */
   run?(tools: StepTools): Promise<StepResult>;
@@ -95,14 +104,9 @@ export interface StepAction {
 
 /** To add a type, write its file in steps/ and list it in steps/index.ts. */
 export interface StepType {
-  /**
-   * What `inputs[].parameterKey` points into. With `component`, the step also takes over that component's inputs and
-   * outputs. Absent if planning needs all the properties.
-   */
-  fills?: 'properties' | 'component';
+  /** Its inputs go into its component and not into its properties, and it takes over that component's inputs and outputs. */
+  fillsComponent?: boolean;
   hasSubSteps?: boolean;
-  /** Is given unchecked properties. */
-  unsupported?(properties: Fields, path: string): Unsupported[];
   /** Pure. Throws `ApplicationError` for properties that are wrong. */
   plan(step: StepSpec, blueprint: Blueprint): StepAction;
 }
@@ -125,6 +129,8 @@ export interface PlannedStep extends StepAction, StepSpec {
   dependsOn: string[];
   /** The steps that must have succeeded. */
   needs: string[];
+  /** The steps whose outputs it takes. */
+  givers: string[];
   /** The steps that must have ended first, for whatever reason. */
   after: string[];
 }
@@ -132,6 +138,13 @@ export interface PlannedStep extends StepAction, StepSpec {
 export interface Workflow {
   mode: { steps: string; subSteps: string };
   steps: PlannedStep[];
+  /** Mistakes that KubeVela passes over, such as a misspelt property. */
+  doubts: string[];
+}
+
+/** Its properties are whole only once its inputs are known. */
+export function isFilled({ inputs }: Pick<StepSpec, 'inputs'>): boolean {
+  return inputs.some(({ into }) => into);
 }
 
 /** Each step followed by its sub-steps. It serves plans and statuses alike. */

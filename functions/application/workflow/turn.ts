@@ -74,16 +74,15 @@ async function isWanted(
   if (isTerminated && step.group === undefined && !/\bstatus\b/.test(step.if ?? '')) return false;
   if (step.if) return (await runner.holds(step, statuses)) === true;
 
-  // A set's loop also visits what is added on the way: the needs of the needs.
-  const needed = new Set(step.needs);
-  for (const name of needed) {
-    const other = statuses.named(name);
-    if (!other || statuses.of(other).phase !== 'succeeded') return false;
-    for (const next of other.needs) needed.add(next);
+  /** The phases of the steps that `next` leads to, however indirectly. */
+  function phasesAlong(next: (from: PlannedStep) => (string | undefined)[]): (string | undefined)[] {
+    // A set's loop also visits what is added on the way.
+    const found = new Set([step]);
+    for (const from of found) for (const name of next(from)) found.add(statuses.named(name) ?? step);
+    return [...found].slice(1).map((other) => statuses.of(other).phase);
   }
-  if (step.dependsOn.length > 0) return true;
-  for (let other = statuses.named(step.previous); other; other = statuses.named(other.previous)) {
-    if (statuses.of(other).phase === 'failed') return false;
-  }
-  return true;
+  if (phasesAlong(({ needs }) => needs).some((phase) => phase !== 'succeeded')) return false;
+  // The null that a failed step leaves for a value must not be applied.
+  if (phasesAlong(({ needs, givers }) => [...needs, ...givers]).includes('failed')) return false;
+  return step.dependsOn.length > 0 || !phasesAlong(({ previous }) => [previous]).includes('failed');
 }

@@ -11,7 +11,7 @@ configMapGenerator:
     namespace: zeroloop
     literals:
       - image=zeroloop
-      - manifests=94ef106a15cc0434
+      - manifests=979462a938ac8d3d
     options:
       annotations:
         config.kubernetes.io/local-config: "true"

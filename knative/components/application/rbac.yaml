@@ -120,6 +120,12 @@ rules:
   - apiGroups:
       - core.oam.dev
     resources:
+      - workflowstepdefinitions
+    verbs:
+      - get
+  - apiGroups:
+      - core.oam.dev
+    resources:
       - workflows
     verbs:
       - get

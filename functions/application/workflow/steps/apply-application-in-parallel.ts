@@ -1,6 +1,10 @@
-import type { StepType } from '../step.ts';
+import { expectNoProperties } from '../properties.ts';
+import type { StepAction, StepType } from '../step.ts';
 import { applyLocally } from './apply-application.ts';
 
 export const applyApplicationInParallel: StepType = {
-  plan: (_, { app }) => applyLocally(app.spec.components, { isHasty: true }),
+  plan(step, { app }): StepAction {
+    expectNoProperties(step);
+    return applyLocally(() => app.spec.components, step, { isHasty: true });
+  },
 };

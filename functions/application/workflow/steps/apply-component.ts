@@ -1,21 +1,23 @@
 import * as z from 'zod/mini';
 import { ApplicationError, LOCAL } from '../../model.ts';
-import { parseProperties } from '../../properties.ts';
+import { propertiesReader } from '../properties.ts';
 import type { Fields, StepAction, StepResult, StepType } from '../step.ts';
 import { inComponent } from '../values/declared.ts';
 import { liveFields } from '../values/live.ts';
 
-const Properties = z.object({
+const Properties = z.strictObject({
   component: z.string(),
   cluster: z.optional(z.string()),
   namespace: z.optional(z.string()),
 });
 
 export const applyComponent: StepType = {
-  fills: 'component',
+  fillsComponent: true,
 
-  plan({ properties, inputs, path }, { app }): StepAction {
-    const { component: name, cluster = '', namespace = '' } = parseProperties(Properties, properties, path);
+  plan(step, { app }): StepAction {
+    const { properties, inputs, path } = step;
+    const read = propertiesReader(Properties, { ...step, inputs: [] });
+    const { component: name, cluster = '', namespace = '' } = read(properties);
     const component = app.spec.components.find((candidate) => candidate.name === name);
     if (!component) throw new ApplicationError(`${path}.properties.component: there is no component "${name}"`);
     for (const input of inputs) inComponent(input, component);

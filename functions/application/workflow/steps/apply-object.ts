@@ -4,13 +4,10 @@ import { propertiesReader } from '../properties.ts';
 import type { StepAction, StepResult, StepType } from '../step.ts';
 
 export const applyObject: StepType = {
-  fills: 'properties',
-  unsupported: ({ patch }, path) => (patch ? [{ path: `${path}.properties.patch`, what: 'patching an object' }] : []),
-
   plan(step): StepAction {
     const text = z.string().check(z.minLength(1));
     const value = z.looseObject({ apiVersion: text, kind: text, metadata: z.looseObject({ name: text }) });
-    const read = propertiesReader(z.object({ value, cluster: z.optional(z.string()) }), step);
+    const read = propertiesReader(z.strictObject({ value, cluster: z.optional(z.string()) }), step);
     return {
       async run(tools): Promise<StepResult> {
         const { value, cluster } = read(tools.properties);

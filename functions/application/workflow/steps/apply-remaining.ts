@@ -1,18 +1,21 @@
 import * as z from 'zod/mini';
-import { ApplicationError } from '../../model.ts';
-import { parseProperties } from '../../properties.ts';
-import type { StepAction, StepType } from '../step.ts';
+import type { Component } from '../../kinds.ts';
+import { fixedProperties, propertiesReader } from '../properties.ts';
+import type { Fields, StepAction, StepType } from '../step.ts';
 import { applyLocally } from './apply-application.ts';
 
 export const applyRemaining: StepType = {
-  plan({ properties, path }, { app }): StepAction {
-    const Properties = z.object({ exceptions: z.optional(z.array(z.string())) });
-    const { exceptions = [] } = parseProperties(Properties, properties, path);
+  plan(step, { app }): StepAction {
+    const read = propertiesReader(z.strictObject({ exceptions: z.optional(z.array(z.string())) }), step);
     const { components } = app.spec;
-    const names = components.map(({ name }) => name);
-    const at = exceptions.findIndex((exception) => !names.includes(exception));
-    if (at >= 0)
-      throw new ApplicationError(`${path}.properties.exceptions[${at}]: there is no component "${exceptions[at]}"`);
-    return applyLocally(components.filter(({ name }) => !exceptions.includes(name)));
+    for (const [at, exception] of (read(fixedProperties(step)).exceptions ?? []).entries()) {
+      if (!components.some(({ name }) => name === exception))
+        step.doubt(`${step.path}.properties.exceptions[${at}]: there is no component "${exception}"`);
+    }
+    function remaining(properties: Fields): Component[] {
+      const { exceptions = [] } = read(properties);
+      return components.filter(({ name }) => !exceptions.includes(name));
+    }
+    return applyLocally(remaining, step);
   },
 };

@@ -11,11 +11,9 @@ import type { StepAction, StepResult, StepTools, StepType } from '../step.ts';
 type Key = { name: string; namespace: string };
 
 export const dependsOnApp: StepType = {
-  fills: 'properties',
-
   plan(step, { app }): StepAction {
     const text = z.string().check(z.minLength(1));
-    const read = propertiesReader(z.object({ name: text, namespace: z.optional(text) }), step);
+    const read = propertiesReader(z.strictObject({ name: text, namespace: z.optional(text) }), step);
     const { name: ownName, namespace: ownNamespace = '' } = app.metadata;
     if (step.properties.name === ownName && (step.properties.namespace ?? ownNamespace) === ownNamespace) {
       throw new ApplicationError(`${step.path}.properties.name: an Application cannot wait for itself`);
@@ -25,10 +23,11 @@ export const dependsOnApp: StepType = {
         const { name, namespace = ownNamespace } = read(tools.properties);
         const other = await provide({ name, namespace }, tools);
         const label = `Application ${namespace}/${name}`;
-        if (!other) return { state: 'waiting', message: `${label} does not exist yet` };
+        const waiting = { state: 'waiting', awaits: { name, namespace } } as const;
+        if (!other) return { ...waiting, message: `${label} does not exist yet` };
         const { status, observedGeneration = other.metadata.generation } = statusOf(other);
         const isRunning = status === 'running' && observedGeneration === other.metadata.generation;
-        if (!isRunning) return { state: 'waiting', message: `${label} is not running yet` };
+        if (!isRunning) return { ...waiting, message: `${label} is not running yet` };
         return { state: 'succeeded', fields: () => ({ dependsOn: returned({ value: other }) }) };
       },
     };

@@ -3,36 +3,50 @@ import { specOf } from '../../definitions/index.ts';
 import type { Component } from '../../kinds.ts';
 import { ApplicationError, type Clusters, type Definitions, type Instance, LOCAL } from '../../model.ts';
 import type { Placement, PolicyEffects } from '../../policies/policy.ts';
-import { parseProperties } from '../../properties.ts';
 import { deliverInOrder } from '../in-order.ts';
-import type { StepAction, StepType } from '../step.ts';
+import { fixedProperties, propertiesReader } from '../properties.ts';
+import { type Fields, type Gate, isFilled, type StepAction, type StepType } from '../step.ts';
+
+interface Choice {
+  effects: PolicyEffects[];
+  components: Component[];
+  replicas: Map<string, string[]>;
+}
 
 export const deploy: StepType = {
-  plan({ name: stepName, properties, path }, { app, policies, definitions }): StepAction {
-    const Properties = z.object({
+  plan(step, { app, policies, definitions }): StepAction {
+    const Properties = z.strictObject({
       policies: z.optional(z.array(z.string())),
       parallelism: z.optional(z.number()),
       auto: z.optional(z.boolean()),
       ignoreTerraformComponent: z.optional(z.boolean()),
     });
-    const {
-      policies: names = [],
-      auto,
-      ignoreTerraformComponent = true,
-    } = parseProperties(Properties, properties, path);
-    const effects = names.flatMap((name, at) => {
-      const builtIn = policies.builtIn.find((policy) => policy.name === name);
-      if (builtIn || policies.custom.some((policy) => policy.name === name)) return builtIn?.effects ?? [];
-      throw new ApplicationError(`${path}.properties.policies[${at}]: there is no policy "${name}"`);
+    const read = propertiesReader(Properties, step);
+
+    function choose(properties: Fields): Choice {
+      const { policies: names = [], ignoreTerraformComponent = true } = read(properties);
+      const effects = names.flatMap((name, at) => {
+        const builtIn = policies.builtIn.find((policy) => policy.name === name);
+        if (builtIn || policies.custom.some((policy) => policy.name === name)) return builtIn?.effects ?? [];
+        throw new ApplicationError(`${step.path}.properties.policies[${at}]: there is no policy "${name}"`);
+      });
+      const components = effects
+        .reduce((all, { reshape }) => reshape?.(all) ?? all, app.spec.components)
+        .filter((component) => !(ignoreTerraformComponent && isTerraform(component, definitions)));
+      return { effects, components, replicas: replicasOf(effects, components) };
+    }
+
+    const planned = choose(fixedProperties(step));
+    const mayAsk = step.properties.auto === false || step.inputs.some(({ into }) => into?.[0] === 'auto');
+    const gate = (properties: Fields): Gate => ({
+      message: `waiting for approval of "${step.name}"`,
+      durationMs: read(properties).auto === false ? undefined : 0,
     });
-    const components = effects
-      .reduce((all, { reshape }) => reshape?.(all) ?? all, app.spec.components)
-      .filter((component) => !(ignoreTerraformComponent && isTerraform(component, definitions)));
-    const replicas = replicasOf(effects, components);
     return {
-      components,
-      replicas,
-      async instances(clusters): Promise<Instance[]> {
+      components: planned.components,
+      replicas: planned.replicas,
+      async instances(clusters, properties): Promise<Instance[]> {
+        const { effects, components, replicas } = isFilled(step) ? choose(properties) : planned;
         const placements = await placementsOf(effects, clusters);
         return components.flatMap((component) =>
           (replicas.get(component.name) ?? [undefined]).flatMap((replicaKey) =>
@@ -40,7 +54,7 @@ export const deploy: StepType = {
           ),
         );
       },
-      gate: auto === false ? () => ({ message: `waiting for approval of "${stepName}"` }) : undefined,
+      gate: mayAsk ? gate : undefined,
       run: deliverInOrder,
     };
   },

@@ -4,10 +4,8 @@ import { propertiesReader } from '../properties.ts';
 import type { StepAction, StepResult, StepType } from '../step.ts';
 
 export const export2config: StepType = {
-  fills: 'properties',
-
   plan(step): StepAction {
-    const Properties = z.object({
+    const Properties = z.strictObject({
       configName: z.string().check(z.minLength(1)),
       namespace: z.optional(z.string()),
       data: z.optional(z.record(z.string(), z.string())),

@@ -6,18 +6,16 @@ import type { StepAction, StepResult, StepType } from '../step.ts';
 const DOCKER_HUB = 'https://index.docker.io/v1/';
 
 export const export2secret: StepType = {
-  fills: 'properties',
-
   plan(step): StepAction {
     const text = z.optional(z.string());
-    const Properties = z.object({
+    const Properties = z.strictObject({
       secretName: z.string().check(z.minLength(1)),
       namespace: text,
       type: text,
       data: z.optional(z.record(z.string(), z.string())),
       cluster: text,
       kind: z.optional(z.enum(['generic', 'docker-registry'])),
-      dockerRegistry: z.optional(z.object({ username: z.string(), password: z.string(), server: text })),
+      dockerRegistry: z.optional(z.strictObject({ username: z.string(), password: z.string(), server: text })),
     });
     const read = propertiesReader(Properties, step);
     return {

@@ -3,10 +3,8 @@ import { propertiesReader } from '../properties.ts';
 import type { StepAction, StepType } from '../step.ts';
 
 export const printMessageInStatus: StepType = {
-  fills: 'properties',
-
   plan(step): StepAction {
-    const read = propertiesReader(z.object({ message: z.string() }), step);
+    const read = propertiesReader(z.strictObject({ message: z.string() }), step);
     return { run: async ({ properties }) => ({ state: 'succeeded', message: read(properties).message }) };
   },
 };

@@ -6,13 +6,11 @@ import { propertiesReader } from '../properties.ts';
 import type { StepAction, StepResult, StepType } from '../step.ts';
 
 export const readObjectStep: StepType = {
-  fills: 'properties',
-
   plan(step): StepAction {
     const text = z.optional(z.string());
     const name = z.string().check(z.minLength(1));
     const read = propertiesReader(
-      z.object({ apiVersion: text, kind: text, name, namespace: text, cluster: text }),
+      z.strictObject({ apiVersion: text, kind: text, name, namespace: text, cluster: text }),
       step,
     );
     return {

@@ -1,18 +1,14 @@
 import { parseDuration } from 'zeroloop';
 import * as z from 'zod/mini';
 import { ApplicationError } from '../../model.ts';
-import { propertiesReader } from '../properties.ts';
+import { fixedProperties, propertiesReader } from '../properties.ts';
 import type { Gate, StepAction, StepType } from '../step.ts';
 
 export const suspend: StepType = {
-  fills: 'properties',
-
   plan(step): StepAction {
     const text = z.optional(z.string());
     const read = propertiesReader(z.strictObject({ duration: text, message: text }), step);
-    const { duration: given } = step.properties;
-    if (typeof given === 'string' && !step.inputs.some(({ into }) => into?.[0] === 'duration'))
-      lengthOf(given, step.path);
+    lengthOf(read(fixedProperties(step)).duration, step.path);
     return {
       gate(properties): Gate {
         const { duration, message } = read(properties);

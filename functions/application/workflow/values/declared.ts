@@ -8,6 +8,7 @@ import type { Input, Output } from '../step.ts';
 export function inputsOf({ inputs = [] }: Pick<Component, 'inputs'>, owner: string): Input[] {
   return inputs.map(({ from, parameterKey }, at) => {
     const [path, key] = [`${owner}.inputs[${at}]`, parameterKey?.trim()];
+    if (isBuiltIn(from)) parsePath(from, `${path}.from`);
     return { from, path, into: key ? parsePath(key, `${path}.parameterKey`) : undefined };
   });
 }
@@ -37,7 +38,7 @@ export function gives({ outputs = [] }: Pick<Component, 'outputs'>, from: string
 
 /** It names something that a step has without any output. */
 export function isBuiltIn(from: string): boolean {
-  return isWithin(from, 'context') || isWithin(from, 'parameter');
+  return /^(context|parameter)($|[.[])/.test(from);
 }
 
 /** Where in a component an input goes: into its properties, unless it says so itself or names a trait. */
@@ -73,7 +74,7 @@ function isWithin(name: string, outer: string): boolean {
   return name === outer || name.startsWith(`${outer}.`);
 }
 
-function parsePath(text: string, path: string): Path {
+export function parsePath(text: string, path: string): Path {
   const whole = text.startsWith('[') ? text : `.${text}`;
   const parts = [...whole.matchAll(/\.([^\s.[\]"]+)|\[(\d{1,6})\]|\."([^"\\]*)"|\["([^"\\]*)"\]/gy)];
   if (parts.map(([part]) => part).join('') !== whole || parts[0]?.[2] !== undefined) {

@@ -8,7 +8,7 @@ import type { RenderInputs } from '../../rendering/index.ts';
 import type { ContextBackend, WorkflowStatus } from '../run.ts';
 import type { Statuses } from '../statuses.ts';
 import type { Fields, Input, PlannedStep } from '../step.ts';
-import { gives, inComponent, inputsOf, isBuiltIn, outputsOf } from './declared.ts';
+import { gives, inComponent, inputsOf, isBuiltIn, outputsOf, parsePath } from './declared.ts';
 import { type Evaluate, openExpressions } from './expression.ts';
 import { liveFields } from './live.ts';
 import { masked, maskedError } from './masking.ts';
@@ -140,7 +140,7 @@ export class Values {
   }
 
   async #read({ from, path }: Input, basics: Fields, scopes: string[] = []): Promise<unknown> {
-    const builtIn = isBuiltIn(from) ? valueAt(basics, from.split('.')) : undefined;
+    const builtIn = isBuiltIn(from) ? valueAt(basics, parsePath(from, path).map(String)) : undefined;
     const value = builtIn === undefined ? await this.#find(from, scopes) : builtIn;
     if (value !== undefined) return value;
     throw new ApplicationError(

@@ -3,7 +3,7 @@ import { startCluster } from '../../cli/testing/index.ts';
 import { ApplicationRevision } from '../../functions/application/kinds.ts';
 import { handlesFor, note, OBJECTS, objects } from './dispatch-fixtures.ts';
 import { application, ConfigMap, conditionOf, keyOf, namespace, readApp, settle, startWorld } from './fixtures.ts';
-import { ownerOf, ruleFor } from './policies-fixtures.ts';
+import { configMap, ownerOf, policy, ruleFor } from './policies-fixtures.ts';
 
 const world = {};
 const { deploy, remove, map, trackers } = handlesFor(world);
@@ -124,6 +124,35 @@ test.each([
   expect([conditionOf(moved, 'StateKeep'), (await remoteMap(name)).data.text]).toEqual([undefined, '2']);
   const entries = (await trackers(name)).flatMap(({ spec }) => spec.managedResources ?? []);
   expect(entries.map(({ cluster }) => cluster)).toEqual(['alias']);
+});
+
+test('a Namespace stays for what was released in it under another name of its cluster, and a namesake goes', async () => {
+  await world.cluster.apply(OBJECTS);
+  await register('near', 'ServiceAccountToken', byToken);
+  await register('alias', 'ServiceAccountToken', byToken);
+  const space = objects('space', namespace('attic'));
+  const inside = objects('inside', configMap('inside', {}, { namespace: 'attic' }));
+  const orphaning = ruleFor('garbage-collect', ['inside'], { propagation: 'orphan' });
+  await deploy('attic', [space, { ...inside, dependsOn: ['space'] }], placedUnder(['near'], orphaning));
+  await deploy('attic', [space], placedUnder(['alias', 'local']));
+  await remove('attic');
+  expect(await remote.kubectl('get', 'namespace', 'attic')).toContain('Active');
+  expect(await world.cluster.kubectl('get', 'namespace', 'attic')).toContain('Terminating');
+});
+
+test('an object that is dropped under two names is released if the record of either says so', async () => {
+  await register('near', 'ServiceAccountToken', byToken);
+  await register('alias', 'ServiceAccountToken', byToken);
+  const orphaning = ruleFor('garbage-collect', ['twice'], { propagation: 'orphan' });
+  await deploy('twice', [note('twice')], placedUnder(['near'], orphaning));
+  await deploy(
+    'twice',
+    [note('twice')],
+    placedUnder(['alias'], policy('garbage-collect', { keepLegacyResource: true })),
+  );
+  await deploy('twice', []);
+  expect(await texts('twice')).toEqual([undefined, 'hello']);
+  expect(ownerOf(await remoteMap('twice'))).toBeUndefined();
 });
 
 test('an object that is kept on a cluster which the topology has left is repaired, and released in the end', async () => {

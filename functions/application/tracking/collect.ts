@@ -59,10 +59,8 @@ export async function collectAll(scene: Scene, own: Tracker[]): Promise<string |
   const condemned = await condemn(scene, own);
   const entries = [...entriesOf(condemned).values()];
   if (isOrphaning) for (const entry of entries) entry.skipGC = true;
-  // One cluster may have two names, and only one of its entries may spare an object.
-  const released = entries.filter(({ skipGC }) => skipGC);
 
-  const remaining = await removeObjects(scene, entries, released, await orderOf(scene, condemned));
+  const remaining = await removeObjects(scene, entries, [], await orderOf(scene, condemned));
   const waiting = await finish(scene, condemned, remaining);
   if (waiting) return waiting;
   await deleteRevisions(app, context);

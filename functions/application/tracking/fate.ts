@@ -12,6 +12,8 @@ export type Step = Found & { patch?: object };
 
 export interface Parting extends Scene {
   staying: Entry[];
+  /** Those that are to be released. One cluster may have two names, and only one of an object's entries may say so. */
+  spared: Entry[];
   /** Those that are still there after we have let go of them. */
   survivors: Found[];
   foreign?: ReturnType<typeof otherApplicationsObjects>;
@@ -19,19 +21,19 @@ export interface Parting extends Scene {
 
 /** `undefined` if there is nothing, or nothing more, to do to it. */
 export async function letGo(parting: Parting, found: Found): Promise<Step | undefined> {
-  const { app, staying, survivors } = parting;
+  const { app, staying, spared, survivors } = parting;
   const { entry, live } = found;
   const treatment = treatmentOf(parting, found);
   if (entry.isReadOnly || treatment.isReadOnly || !hasPartIn(app, live)) {
     if (!live.metadata.deletionTimestamp) survivors.push(found);
     return undefined;
   }
-  const namesakes = staying.filter((other) => isNamesake(entry, other));
-  if (!staying.includes(entry) && (await sharesCluster(parting, found, namesakes))) return undefined;
+  const namesakes = [...staying, ...(entry.skipGC ? [] : spared)].filter((other) => isNamesake(entry, other));
+  if (await sharesCluster(parting, found, namesakes)) return undefined;
   if (live.metadata.deletionTimestamp) return found;
 
   const isKept = entry.skipGC || isNeverDeleted(treatment);
-  const reason = keptIn(parting, entry, live.spec) ?? (isKept ? `${keyOf(app)} keeps it` : undefined);
+  const reason = (await keptIn(parting, found)) ?? (isKept ? `${keyOf(app)} keeps it` : undefined);
   const others = otherSharers(app, live);
   const isLast = others.length === 0 && owns(app, live);
   if (isLast && !reason && !live.metadata.annotations?.[KEEP] && !(await isNeeded(parting, found))) return found;
@@ -50,34 +52,36 @@ async function isNeeded(parting: Parting, found: Found): Promise<boolean> {
   const { wanted, leaving } = await parting.foreign;
   const { name, namespace, deletionTimestamp } = parting.app.metadata;
   const itself = deletionTimestamp ? [] : [applicationRef(namespace, name)];
-  const held = [...itself, ...parting.staying, ...parting.survivors.map(({ entry }) => entry), ...wanted].filter(
-    isHeld,
-  );
+  const own = [...parting.staying, ...parting.spared, ...parting.survivors.map(({ entry }) => entry)];
+  const held = [...itself, ...own, ...wanted].filter(isHeld);
   for (const other of leaving.filter(isHeld)) {
     if (await find(parting, other).then(Boolean, () => true)) held.push(other);
   }
   return sharesCluster(parting, found, held);
 }
 
-/** Names a survivor that the foundation holds, and that no other Application answers for. */
-export function keptIn(
-  { app, survivors }: Parting,
-  foundation: Entry,
-  spec = foundation.raw?.spec,
-): string | undefined {
-  if (!isFoundation(foundation)) return undefined;
+/** Those that the foundation would hold, were they in one cluster, and that no other Application answers for. */
+export function survivorsIn({ app, survivors }: Parting, foundation: Entry, spec = foundation.raw?.spec): Entry[] {
   return survivors
-    .filter(({ live }) => !ownerOf(live) || owns(app, live))
-    .filter(({ entry }) => holds(foundation, spec, entry) && clusterOf(entry) === clusterOf(foundation))
-    .map(({ entry }) => `it holds ${describeRef(entry)}`)
-    .sort()[0];
+    .filter(({ entry, live }) => holds(foundation, spec, entry) && (!ownerOf(live) || owns(app, live)))
+    .map(({ entry }) => entry);
+}
+
+/** Names one of those that it does hold. */
+async function keptIn(parting: Parting, found: Found): Promise<string | undefined> {
+  if (!isFoundation(found.entry)) return undefined;
+  const candidates = survivorsIn(parting, found.entry, found.live.spec);
+  for (const cluster of new Set(candidates.map(clusterOf).sort())) {
+    const there = candidates.filter((entry) => clusterOf(entry) === cluster);
+    if (await sharesCluster(parting, found, there)) return `it holds ${there.map(describeRef).sort()[0]}`;
+  }
+  return undefined;
 }
 
 /** Marks a foundation that stays for now, so that it does not later take with it what no tracker lists any more. */
-export function pin(parting: Parting, found: Found): Step | undefined {
+export async function pin(parting: Parting, found: Found): Promise<Step | undefined> {
   const { entry, live } = found;
-  const reason = keptIn(parting, entry, live.spec);
   const isWritable = hasPartIn(parting.app, live) && !entry.isReadOnly && !treatmentOf(parting, found).isReadOnly;
-  if (!reason || !isWritable || live.metadata.annotations?.[KEEP]) return undefined;
-  return { ...found, patch: { metadata: { annotations: { [KEEP]: reason } } } };
+  const reason = isWritable && !live.metadata.annotations?.[KEEP] && (await keptIn(parting, found));
+  return reason ? { ...found, patch: { metadata: { annotations: { [KEEP]: reason } } } } : undefined;
 }

@@ -1,7 +1,7 @@
 import { ApiError, eachAtOnce, messageOf } from 'zeroloop';
 import { clusterOf, describeRef } from '../clusters/refs.ts';
 import { holdsAny, isFoundation } from './claims.ts';
-import { keptIn, letGo, type Parting, pin, type Step } from './fate.ts';
+import { letGo, type Parting, pin, type Step, survivorsIn } from './fate.ts';
 import { type Found, find, type Scene } from './finding.ts';
 import { fence } from './ownership.ts';
 import type { Entry } from './tracker.ts';
@@ -28,7 +28,8 @@ export async function removeObjects(
   staying: Entry[],
   dependents: Dependents = new Map(),
 ): Promise<Map<Entry, string>> {
-  const removal: Removal = { ...scene, staying, remaining: new Map(), undecided: new Set(), survivors: [] };
+  const spared = entries.filter(({ skipGC }) => skipGC);
+  const removal: Removal = { ...scene, staying, spared, remaining: new Map(), undecided: new Set(), survivors: [] };
   const { remaining, undecided } = removal;
   const mustWait = (entry: Entry, other: Entry): boolean =>
     dependents.get(entry.component)?.has(other.component) || (undecided.has(other) && holdsAny(entry, [other]));
@@ -47,8 +48,8 @@ export async function removeObjects(
     const ready = wave.filter((entry) => !remaining.has(entry));
     await inRounds(removal, ready, (found) => letGo(removal, found));
   }
-  const shelters = staying.filter((entry) => keptIn(removal, entry));
-  await inRounds(removal, shelters, async (found) => pin(removal, found));
+  const shelters = staying.filter((entry) => survivorsIn(removal, entry).length > 0);
+  await inRounds(removal, shelters, (found) => pin(removal, found));
   return remaining;
 }
 

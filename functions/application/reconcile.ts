@@ -17,6 +17,7 @@ import { NOT_YET, noLaterThan, withDrift } from './verdict.ts';
 import { runWorkflow } from './workflow/index.ts';
 import { noteRestartRequest, restartTimeOf } from './workflow/restart.ts';
 import { hasSucceeded, newRun, type WorkflowStatus } from './workflow/run.ts';
+import { needsNoTracker } from './workflow/trackerless.ts';
 
 const FIRST_RETRY_MS = 5000;
 /** What has been missing for this long is more likely misspelt than on its way, and is worth no alarm. */
@@ -133,7 +134,8 @@ async function currentRun(
   const { workflow: old, workflowRestartScheduledAt: askedFor } = statusOf(pass.app);
   const isRestartDue = +(restartTimeOf(pass.app) ?? Number.NaN) <= +now;
   const isUntouched = !old?.finished && !old?.steps?.length;
-  if (old?.appRevision === version.runName && (hasTracker || isUntouched) && !isRestartDue) return old;
+  const canGoOn = hasTracker || isUntouched || needsNoTracker(pass.app);
+  if (old?.appRevision === version.runName && canGoOn && !isRestartDue) return old;
 
   const run = newRun(workflow, version.runName, now);
   const conditions = [...passedUpTo('Policy'), notMet('Workflow', ...NOT_YET), notMet('Ready', ...NOT_YET)];

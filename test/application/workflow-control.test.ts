@@ -1,6 +1,6 @@
 // Gates, time-outs and restarts, on a real server.
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Application } from '../../functions/application/kinds.ts';
+import { Application, ResourceTracker } from '../../functions/application/kinds.ts';
 import {
   app,
   application,
@@ -180,6 +180,31 @@ test("a wait that KubeVela's controller began ends when it would have there", as
   expect(Date.parse((await settle(fn, 'inherited')).wakeAt) - Date.parse(end)).toBeLessThan(1000);
   await settle(later, 'inherited');
   expect((await statusOf('inherited')).status).toBe('running');
+});
+
+test.each([
+  ['suspended', [], (run) => run, true],
+  ['terminated', [], vela.terminate, true],
+  ['applied', [apply('applied')], (run) => run, false],
+])('a run with no tracker goes on only if it has applied nothing: %s', async (which, first, command, goesOn) => {
+  const name = `trackerless-${which}`;
+  await launch(name, [note(which)], [...first, step('gate', 'suspend')]);
+  await edit(name, command);
+  await settle(fn, name);
+  // After an update, KubeVela still lists what the run before had applied.
+  const appliedResources = [{ apiVersion: 'v1', kind: 'ConfigMap', ...keyOf('earlier') }];
+  await cluster.api.patchStatus(Application.unchecked, await readApp(cluster, name), { appliedResources });
+  const before = await runOf(name);
+  const tracker = await cluster.api.get(ResourceTracker, { name: `${name}-v1-default` });
+  await cluster.api.delete(
+    ResourceTracker,
+    await cluster.api.patch(ResourceTracker, tracker, { metadata: { finalizers: null } }),
+  );
+
+  await settle(later, name);
+  const after = await runOf(name);
+  expect(after.status).toBe(before.status);
+  expect(after.startTime === before.startTime).toBe(goesOn);
 });
 
 test('a restart happens once, whichever write a pass dies at and however many run, and touches no workload', async () => {

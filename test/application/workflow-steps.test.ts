@@ -76,6 +76,7 @@ test('objects are read, written, kept and collected, and values pass between the
   expect(appliedResources.map(({ name }) => name)).toEqual(['raw', 'exported', 'login']);
   const raw = await configMap('raw');
   expect(raw.data).toEqual((await configMap('source')).data);
+  expect(raw.metadata.labels['app.oam.dev/cluster']).toBe('');
   expect((await configMap('exported')).data).toEqual({ 'raw.uid': raw.metadata.uid });
   const secret = await cluster.api.get(Secret, keyOf('login'));
   expect(secret.type).toBe('kubernetes.io/dockerconfigjson');

@@ -22,7 +22,7 @@ export async function writeObject(
   const { metadata: own, ...rest } = toManifest(value, where);
   if (!own.name) throw new ApplicationError(`${where}.metadata.name: is required`);
   const cluster = own.labels?.[CLUSTER_LABEL] || given;
-  const labels = { ...own.labels, ...(cluster && { [CLUSTER_LABEL]: cluster }) };
+  const labels = { ...own.labels, [CLUSTER_LABEL]: cluster ?? '' };
   const metadata = { ...own, namespace: own.namespace || DEFAULT_NAMESPACE, labels };
   const manifest = withoutEmptyMetadata({ ...rest, metadata });
   await tools.dispatcher.dispatch('workflow', [{ manifest, cluster: cluster || LOCAL }]);

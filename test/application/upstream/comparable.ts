@@ -26,21 +26,49 @@ export function keyOf({ cluster, object: { kind, metadata } }) {
   return `${cluster} ${kind} ${metadata.namespace ?? ''}/${metadata.name}`;
 }
 
-export function comparable(result) {
-  const { status, objects } = withoutGeneratedText(result);
+/** `history` holds the case's results by stage, which tell an object that was changed from one that was made anew. */
+export function comparable(result, history) {
+  const { applications, trackers, revisions, objects, said } = withoutGeneratedText(result);
+  const madeAt = ({ metadata }) =>
+    history.findIndex((stage) => stage.objects.some(({ object }) => object.metadata.uid === metadata.uid));
   return {
-    status: masked(comparableStatus(asIfStillRetrying(status)), OPAQUE_KEYS),
-    objects: Object.fromEntries(objects.map((each) => [keyOf(each), comparableObject(each.object)])),
+    ...mapValues(applications, ({ status, values }) => ({
+      status: masked(comparableStatus(asIfStillRetrying(status)), OPAQUE_KEYS),
+      values,
+    })),
+    trackers: mapValues(trackers, (tracker) => ({
+      ...tracker,
+      entries: byKey(tracker.entries.map(comparableResource), refOf),
+    })),
+    revisions,
+    objects: Object.fromEntries(
+      objects.map((each) => [keyOf(each), { ...comparableObject(each.object), madeAt: madeAt(each.object) }]),
+    ),
+    said: said.map(({ asked, printed, error }) => ({
+      asked,
+      printed: printed
+        ?.replace(/(- id:|Created at:).*/g, '$1 *')
+        .replace(/ +$/gm, '')
+        .split('\n'),
+      hasFailed: Boolean(error),
+    })),
   };
 }
 
 /** The reasons that a side gives for failing. They are shown and not compared, as each side words its own. */
-export function failuresOf({ rejected, status: { conditions = [], workflow } }) {
-  const failed = [
-    ...conditions.filter(({ status }) => status === 'False'),
-    ...(workflow?.steps ?? []).filter(({ phase }) => phase === 'failed'),
-  ];
-  return rejected ? [rejected] : [...new Set(failed.map(({ message, reason }) => message || reason))];
+export function failuresOf({ applications, said = [] }) {
+  const failed = Object.values(applications).flatMap(({ status: { conditions = [], workflow } }) => [
+    ...conditions.filter(({ status, reason }) => status === 'False' && reason !== 'Unavailable'),
+    ...(workflow?.steps ?? []).filter(({ phase, reason }) => phase === 'failed' && reason !== 'Terminate'),
+  ]);
+  const rejected = said.filter(({ error }) => error).map(({ asked, error }) => `${asked}: ${error}`);
+  return [...rejected, ...new Set(failed.map(({ message, reason }) => message || reason))];
+}
+
+export function isRefused({ applications }) {
+  return Object.values(applications).some(({ status }) =>
+    status.conditions?.some(({ reason }) => reason === 'Unsupported'),
+  );
 }
 
 /** Lines such as `status.services.web.healthy: true -> false`. */
@@ -55,11 +83,11 @@ export function differences(before, after, path = '') {
 }
 
 /** A Service's address, which messages quote, and the hash that ends the name of a trait's unnamed object. */
-function withoutGeneratedText({ status, objects }) {
-  let text = JSON.stringify({ status, objects });
-  for (const { metadata, spec } of objects.map(({ object }) => object)) {
+function withoutGeneratedText(result) {
+  let text = JSON.stringify(result);
+  for (const { metadata, spec } of result.objects.map(({ object }) => object)) {
     if (spec?.clusterIP && spec.clusterIP !== 'None') text = text.replace(new RegExp(`${spec.clusterIP}\\b`, 'g'), '*');
-    const { 'app.oam.dev/component': component, 'trait.oam.dev/type': trait = '' } = metadata.labels;
+    const { 'app.oam.dev/component': component, 'trait.oam.dev/type': trait = '' } = metadata.labels ?? {};
     const stem = `${component}-${trait.toLowerCase()}`;
     if (metadata.name.replace(/-[0-9a-z]{8,10}$/, '-*') !== `${stem}-*`) continue;
     text = text.replaceAll(metadata.name, `${stem}-*`);
@@ -100,10 +128,7 @@ function comparableStatus({ conditions = [], services = [], appliedResources = [
       services.map(comparableService),
       ({ name, cluster, namespace }) => `${name}@${cluster}/${namespace}`,
     ),
-    appliedResources: byKey(
-      appliedResources.map(comparableResource),
-      ({ cluster, kind, namespace, name }) => `${cluster} ${kind} ${namespace}/${name}`,
-    ),
+    appliedResources: byKey(appliedResources.map(comparableResource), refOf),
     workflow: workflow && comparableWorkflow(workflow),
   };
 }
@@ -114,14 +139,23 @@ function comparableService({ traits = [], ...service }) {
   return { workloadHealthy: false, ...service, cluster: service.cluster || 'local', traits: sorted };
 }
 
-/** Upstream loses `creator` on its first pass after the workflow, so whether it is there is a matter of timing. */
+/** Upstream's trackers leave `creator` out, so its status loses it on the first pass after the workflow. */
 function comparableResource({ creator: _creator, ...resource }) {
   return { ...resource, cluster: resource.cluster || 'local' };
 }
 
-/** `contextBackend` names a ConfigMap in which upstream keeps its own working state. */
-function comparableWorkflow({ contextBackend: _contextBackend, steps = [], ...workflow }) {
-  return { ...workflow, steps: byKey(steps.map(withoutWording), ({ name }) => name) };
+function refOf({ cluster, kind, namespace, name }) {
+  return `${cluster} ${kind} ${namespace}/${name}`;
+}
+
+/** `contextBackend` names a ConfigMap that upstream always makes, for its own working state. Its values are compared. */
+function comparableWorkflow({ contextBackend: _contextBackend, steps, ...workflow }) {
+  return { ...workflow, steps: comparableSteps(steps) };
+}
+
+function comparableSteps(steps = []) {
+  const each = steps.map((step) => ({ ...withoutWording(step), subSteps: comparableSteps(step.subSteps) }));
+  return byKey(each, ({ name }) => name);
 }
 
 function withoutWording(entry) {
@@ -137,6 +171,10 @@ function byKey(items, keyOfItem) {
     keyed[key] = item;
   }
   return keyed;
+}
+
+function mapValues(record, change) {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
 }
 
 function masked(value, keys) {

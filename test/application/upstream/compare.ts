@@ -1,18 +1,17 @@
-// npm run compare:vela -- [--record] [--fresh] [part of an example's path ...]
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+// npm run compare:vela -- [--record] [--fresh] [part of an example's path, or of a scenario's name ...]
+import { existsSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
-import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findPrograms } from '../../../cli/cluster/index.ts';
 import { findExamples } from './examples.ts';
-import { runGo } from './go-side.ts';
-import { runOurs } from './our-side.ts';
-import { snapshot } from './snapshot.ts';
-import { startWorld } from './world.ts';
+import { report } from './report.ts';
+import { SCENARIOS } from './scenarios/index.ts';
+import { runSuite } from './suite.ts';
 
 const {
   ZEROLOOP_TEST_GO_VELA: program,
   ZEROLOOP_TEST_VELA_SOURCE: source,
+  ZEROLOOP_TEST_VELA_COMMAND: command = '',
   ZEROLOOP_TEST_VELA_CACHE: cache,
 } = process.env;
 const { values: flags, positionals: filters } = parseArgs({
@@ -31,56 +30,23 @@ if (
 }
 
 const { cue } = await findPrograms(['cue']);
-const examples = findExamples(source, cue).filter(
-  ({ id }) => filters.length === 0 || filters.some((part) => id.includes(part)),
-);
-if (examples.length === 0) throw new Error(`no example's path contains ${filters.join(' or ')}`);
+const isChosen = ({ id }) => filters.length === 0 || filters.some((part) => id.includes(part));
+const leftOut = SCENARIOS.filter((each) => isChosen(each) && each.needsCommand && !existsSync(command));
+const suites = [
+  { name: 'examples', cases: findExamples(source, cue).filter(isChosen) },
+  {
+    name: 'scenarios',
+    cases: SCENARIOS.filter((each) => isChosen(each) && !leftOut.includes(each)),
+    controllers: ['garbagecollector'],
+  },
+].filter(({ cases }) => cases.length > 0);
+if (suites.length + leftOut.length === 0) throw new Error(`no example or scenario is named ${filters.join(' or ')}`);
 
-const isCached =
-  cache && !flags.fresh && !flags.record && examples.every((example) => existsSync(fileOf('go', example)));
-const go = isCached ? { results: load('go') } : await inWorld(goThenTakeOver);
-if (!flags.record) {
-  const ours = await inWorld((world) => oursIn(world, 'ours'));
-  const { report } = await import('./report.ts');
-  process.exitCode = report(examples, go.results, ours, go.takenOver) ? 0 : 1;
+for (const suite of suites) {
+  const results = await runSuite(suite, { program, source, command, cue, cache, ...flags });
+  if (!flags.record && !report(suite, results)) process.exitCode = 1;
 }
-
-async function inWorld(work) {
-  const world = await startWorld(source, examples);
-  try {
-    return await work(world);
-  } finally {
-    await world.stop();
-  }
-}
-
-async function goThenTakeOver(world) {
-  console.error(`Running ${examples.length} examples under the Go controller`);
-  await runGo(program, world);
-  const results = save('go', await snapshot(world, examples));
-  return { results, takenOver: flags.record ? undefined : await oursIn(world, 'takeover') };
-}
-
-async function oursIn(world, label) {
-  console.error(`Running the function (${label})`);
-  const answers = await runOurs(cue, world, examples);
-  const results = await snapshot(world, examples);
-  for (const [id, result] of results) result.answers = answers.get(id);
-  return save(label, results);
-}
-
-function fileOf(label, { id }) {
-  return join(cache, label, `${id.replaceAll('/', '_')}.json`);
-}
-
-function save(label, results) {
-  if (!cache) return results;
-  mkdirSync(join(cache, label), { recursive: true });
-  for (const example of examples)
-    writeFileSync(fileOf(label, example), JSON.stringify(results.get(example.id), null, 1));
-  return results;
-}
-
-function load(label) {
-  return new Map(examples.map((example) => [example.id, JSON.parse(readFileSync(fileOf(label, example), 'utf8'))]));
+if (leftOut.length > 0) {
+  console.log(`\n${leftOut.length} scenarios were left out: set ZEROLOOP_TEST_VELA_COMMAND to the path of vela.`);
+  if (suites.length === 0) process.exitCode = 2;
 }

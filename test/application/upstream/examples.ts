@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CORE_SCHEMA, loadAll } from 'js-yaml';
+import { stagesOf } from './example-stages.ts';
 
 export const SYSTEM_NAMESPACE = 'vela-system';
 const API_VERSION = 'core.oam.dev/v1beta1';
@@ -21,7 +22,7 @@ export function builtInDefinitions(source) {
   );
 }
 
-/** Each is `{ id, namespace, namespaces, application, companions }`, moved to a namespace of its own. */
+/** Each is a case, moved to a namespace of its own. */
 export function findExamples(source, cue) {
   const root = join(source, 'docs/examples');
   const documents = readdirSync(root, { recursive: true, encoding: 'utf8' })
@@ -31,6 +32,8 @@ export function findExamples(source, cue) {
   const applications = documents.filter(
     ({ object }) => object.kind === 'Application' && object.apiVersion === API_VERSION,
   );
+
+  const claimed = new Set();
 
   return applications.map((found) => {
     const { file, object } = found;
@@ -45,8 +48,22 @@ export function findExamples(source, cue) {
     ];
     const namespaces = new Set([namespace]);
     const move = (each) => moved(each, object.metadata.namespace ?? 'default', namespace, namespaces);
-    return { id, namespace, application: move(object), companions: companions.map(move), namespaces: [...namespaces] };
+    const [application, ...others] = [object, ...companions].map(move);
+    // Whichever came first would own a Namespace that two examples share, and the first rush could use up a time-out.
+    const made = namespacesMadeBy(object);
+    const isLate = made.some((name) => claimed.has(name)) || object.spec.workflow?.steps?.some((step) => step.timeout);
+    for (const name of made) claimed.add(name);
+    const needsMembers = /hangzhou|cluster0/.test(JSON.stringify([application, others]));
+    return { id, namespace, namespaces: [...namespaces], needsMembers, stages: stagesOf(application, others, isLate) };
   });
+}
+
+function namespacesMadeBy({ spec: { components = [] } }) {
+  return components.flatMap(({ name, properties }) =>
+    (properties?.objects ?? [])
+      .filter(({ kind }) => kind === 'Namespace')
+      .map(({ metadata }) => metadata?.name ?? name),
+  );
 }
 
 function objectsIn(path, cue) {

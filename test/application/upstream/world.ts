@@ -26,28 +26,26 @@ export async function inParallel(items, width, work) {
 }
 
 /** `clusters` holds `{ names, cluster, token }`, the control plane first. */
-export async function startWorld(source, examples) {
+export async function startWorld(source, { cases, controllers }) {
   const crds = join(source, 'charts/vela-core/crds');
   process.env.ZEROLOOP_TEST_CRDS = crds;
-  const needsMembers = /hangzhou|cluster0/.test(JSON.stringify(examples));
+  const needsMembers = cases.some((each) => each.needsMembers);
   const clusters = await Promise.all(
-    [{ local: {} }, ...(needsMembers ? MEMBERS : [])].map((names) => startMember(names, examples)),
+    [{ local: {} }, ...(needsMembers ? MEMBERS : [])].map((names) => startMember(names, cases, controllers)),
   );
   const [{ cluster: hub }, ...members] = clusters;
   await hub.installCrds(...readdirSync(crds).map((file) => file.replace(/^(.*)_(.*)\.yaml$/, '$2.$1')));
   await hub.controlPlane.installCrds(OTHER_KINDS.map(schemalessCrd));
   await hub.apply(members.flatMap(registrations));
-  const rejected = new Map();
-  const create = (object) => createLeniently(hub, object);
-  await inParallel(builtInDefinitions(source), 4, create);
-  await inParallel(examples, 4, async ({ id, companions, application }) => {
-    try {
-      for (const object of [...companions, application]) await create(object);
-    } catch (error) {
-      rejected.set(id, error.message);
-    }
-  });
-  return { hub, clusters, rejected, stop: () => Promise.all(clusters.map(({ cluster }) => cluster.stop())) };
+  await inParallel(builtInDefinitions(source), 4, (each) =>
+    request(
+      hub.connection,
+      'POST',
+      `/apis/${each.apiVersion}/namespaces/${SYSTEM_NAMESPACE}/${pluralOf(each.kind)}`,
+      each,
+    ),
+  );
+  return { hub, clusters, stop: () => Promise.all(clusters.map(({ cluster }) => cluster.stop())) };
 }
 
 export function makeAdministrator(cluster, account) {
@@ -60,10 +58,10 @@ export function makeAdministrator(cluster, account) {
   });
 }
 
-async function startMember(names, examples) {
-  const cluster = await startCluster();
+async function startMember(names, cases, controllers) {
+  const cluster = await startCluster({ controllers });
   const isHub = 'local' in names;
-  const placed = examples.filter((example) => isHub || /hangzhou|cluster0/.test(JSON.stringify(example)));
+  const placed = cases.filter(({ needsMembers }) => isHub || needsMembers);
   await inParallel([SYSTEM_NAMESPACE, ...placed.flatMap(({ namespaces }) => namespaces)], 4, (name) =>
     request(cluster.connection, 'POST', '/api/v1/namespaces', { metadata: { name } }),
   );
@@ -86,13 +84,6 @@ function registrations({ names, cluster: { controlPlane }, token }) {
   }));
 }
 
-/** Older examples have fields that the CRDs have since lost, which a plain create drops. */
-function createLeniently(cluster, object) {
-  const { apiVersion, kind, metadata } = object;
-  const base = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
-  return request(cluster.connection, 'POST', `${base}/namespaces/${metadata.namespace}/${pluralOf(kind)}`, object);
-}
-
 function schemalessCrd([group, version, kind]) {
   const plural = pluralOf(kind);
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
@@ -109,6 +100,6 @@ function schemalessCrd([group, version, kind]) {
   };
 }
 
-function pluralOf(kind) {
+export function pluralOf(kind) {
   return `${kind.toLowerCase().replace(/y$/, 'ie').replace(/s$/, 'se')}s`;
 }

@@ -134,8 +134,14 @@ async function currentRun(
   const { workflow: old, workflowRestartScheduledAt: askedFor } = statusOf(pass.app);
   const isRestartDue = +(restartTimeOf(pass.app) ?? Number.NaN) <= +now;
   const isUntouched = !old?.finished && !old?.steps?.length;
-  const canGoOn = hasTracker || isUntouched || needsNoTracker(pass.app);
-  if (old?.appRevision === version.runName && canGoOn && !isRestartDue) return old;
+  if (old?.appRevision === version.runName && !isRestartDue) {
+    if (hasTracker || isUntouched) return old;
+    if (needsNoTracker(pass.app)) {
+      // Whatever these list is an earlier run's.
+      pass.app = await saveStatus(pass.app, { services: [], appliedResources: [] }, pass.context);
+      return old;
+    }
+  }
 
   const run = newRun(workflow, version.runName, now);
   const conditions = [...passedUpTo('Policy'), notMet('Workflow', ...NOT_YET), notMet('Ready', ...NOT_YET)];

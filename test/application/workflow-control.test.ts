@@ -205,6 +205,7 @@ test.each([
   const after = await runOf(name);
   expect(after.status).toBe(before.status);
   expect(after.startTime === before.startTime).toBe(goesOn);
+  expect((await statusOf(name)).appliedResources.map((each) => each.name)).not.toContain('earlier');
 });
 
 test('a restart happens once, whichever write a pass dies at and however many run, and touches no workload', async () => {

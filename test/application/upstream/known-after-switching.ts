@@ -15,6 +15,11 @@ export const KNOWN_AFTER_SWITCHING = [
     reason: 'A step that is still running applies its objects again, with our render hash and last-applied annotation.',
   },
   {
+    cases: /\/collect-orphan-switched$/,
+    at: /^takeover: trackers\.[^.]+\.entries\.\d+\.skipGC: absent -> true$/,
+    reason: 'We record propagation: orphan in the tracker, so that it outlasts its rule.',
+  },
+  {
     cases: /^advanced-cue\/app2\.yaml$/,
     at: /^takeover: applications\.testapp\.status: "running" -> "unhealthy"$/,
     reason: "Upstream said running although a PostDispatch trait's object is invalid.",

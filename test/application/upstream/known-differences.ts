@@ -62,6 +62,11 @@ export const KNOWN_DIFFERENCES = [
     reason: 'With no manifest in the tracker, we note the keys of a ConfigMap on it.',
   },
   {
+    cases: /\/apply-once/,
+    at: /\.zeroloop\.dev\/kept-for-generation: absent -> /,
+    reason: 'Where drift is not repaired, we mark an updated object so that a slower pass cannot undo the update.',
+  },
+  {
     cases: /\/auto-update$/,
     at: /: trackers\.shop-v1-scenario-\w+(: \{.* -> absent$|-r2: absent -> )/,
     reason: 'A revision that comes without a new generation gets its own tracker, where upstream reuses the old one.',

@@ -49,6 +49,8 @@ describe('a spec that cannot run', () => {
     [flow(say('s', gives('x', '"\\(_zl_t0.parameter)"'))), 'are reserved'],
     [flow(say('s', { if: 'status["z"].failed' })), 'steps[0].if: there is no step "z"'],
     [flow(typed('s', 'apply-object', { value: { kind: 'Pod' } })), 'properties.value.apiVersion: expected string'],
+    [flow(typed('s', 'apply-object', { value: { metadata: { labels: { a: 1 } } } })), 'labels.a: expected string'],
+    [flow(typed('s', 'depends-on-app', { name: 'My App' })), 'properties.name: is not valid'],
     [flow(typed('s', 'depends-on-app', { name: 'app' })), 'cannot wait for itself'],
     [flow(say('s', gives('x')), typed('t', 'export2config', {}, takes('x', 'data.k'))), 'configName: expected string'],
     [

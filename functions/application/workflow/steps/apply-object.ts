@@ -6,7 +6,9 @@ import type { StepAction, StepResult, StepType } from '../step.ts';
 export const applyObject: StepType = {
   plan(step): StepAction {
     const text = z.string().check(z.minLength(1));
-    const value = z.looseObject({ apiVersion: text, kind: text, metadata: z.looseObject({ name: text }) });
+    const texts = z.nullish(z.record(z.string(), z.nullable(z.string())));
+    const metadata = z.looseObject({ name: text, namespace: z.nullish(z.string()), labels: texts, annotations: texts });
+    const value = z.looseObject({ apiVersion: text, kind: text, metadata });
     const read = propertiesReader(z.strictObject({ value, cluster: z.optional(z.string()) }), step);
     return {
       async run(tools): Promise<StepResult> {

@@ -1,4 +1,4 @@
-import { isRecord, type KubeObject } from 'zeroloop';
+import { isDnsSubdomain, isRecord, type KubeObject } from 'zeroloop';
 import * as z from 'zod/mini';
 import { Application } from '../../kinds.ts';
 import { ApplicationError, LOCAL } from '../../model.ts';
@@ -12,7 +12,8 @@ type Key = { name: string; namespace: string };
 
 export const dependsOnApp: StepType = {
   plan(step, { app }): StepAction {
-    const text = z.string().check(z.minLength(1));
+    // What cannot be a name would be waited for without end.
+    const text = z.string().check(z.refine(isDnsSubdomain));
     const read = propertiesReader(z.strictObject({ name: text, namespace: z.optional(text) }), step);
     const { name: ownName, namespace: ownNamespace = '' } = app.metadata;
     if (step.properties.name === ownName && (step.properties.namespace ?? ownNamespace) === ownNamespace) {

@@ -143,6 +143,7 @@ export class Values {
     const builtIn = isBuiltIn(from) ? valueAt(basics, parsePath(from, path).map(String)) : undefined;
     const value = builtIn === undefined ? await this.#find(from, scopes) : builtIn;
     if (value !== undefined) return value;
+    if (isBuiltIn(from)) throw new ApplicationError(`${path}.from: "${from}" is not there`);
     throw new ApplicationError(
       `${path}.from: "${from}" is not among this run's values; if they were lost, restart the workflow`,
     );

@@ -92,6 +92,7 @@ async function runStages(pass: Pass): Promise<Outcome> {
   const progress = { stored: pass.app, run, services: old.services ?? [] };
   const advanced = await runWorkflow(parsed.workflow, progress, tools, context);
   const isDeployed = hasSucceeded(advanced.run);
+  const isJustDeployed = isDeployed && !run.finished;
   if (advanced.run.finished) await stored.finish(isDeployed, advanced.run);
   const inForce = { ...pass.app, spec: app.spec };
   const parts = { app: inForce, context, clusters, trackers, policies, drift, trimRevisions: stored.trim };
@@ -107,11 +108,13 @@ async function runStages(pass: Pass): Promise<Outcome> {
       latestRevision: revision,
       workflow: advanced.run,
       services: advanced.services,
-      appliedResources: dispatcher.applied(old.appliedResources ?? []),
+      appliedResources: dispatcher
+        .applied(old.appliedResources ?? [])
+        .filter((one) => !isJustDeployed || isTracked(one)),
     },
     context,
   );
-  if (isDeployed && !run.finished) await context.events.normal(app, 'Deployed', `deployed ${revision.name}`);
+  if (isJustDeployed) await context.events.normal(app, 'Deployed', `deployed ${revision.name}`);
   const wasRunning = old.status === 'running' && old.observedGeneration === app.metadata.generation;
   if (verdict.phase === 'running' && !wasRunning) await callDependants(app, context);
   const failure = conditionOf(pass.app, 'Ready');

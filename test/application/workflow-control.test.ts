@@ -208,6 +208,19 @@ test.each([
   expect((await statusOf(name)).appliedResources.map((each) => each.name)).not.toContain('earlier');
 });
 
+test("a run that KubeVela's controller began stops listing what only the run before it had", async () => {
+  await launch('listed', [note('listed')], [apply('listed'), step('approve', 'suspend')]);
+  const stored = await readApp(cluster, 'listed');
+  const { services, appliedResources, workflow } = stored.status;
+  await cluster.api.patchStatus(Application.unchecked, stored, {
+    services: [...services, { ...services[0], name: 'dropped', healthy: false }],
+    appliedResources: [...appliedResources, { ...appliedResources[0], name: 'dropped' }],
+    workflow: vela.resume(workflow),
+  });
+  await settle(fn, 'listed');
+  expect(await statusOf('listed')).toMatchObject({ status: 'running', services, appliedResources });
+});
+
 test('a restart happens once, whichever write a pass dies at and however many run, and touches no workload', async () => {
   await launch('again', [note('again')], [apply('again')]);
   const before = await configMap('again');

@@ -80,5 +80,10 @@ export async function runWorkflow(
     (instance) => !isHealthManaged && !advanced.isCutShort && !superseded.has(instanceKey(app, instance)),
   );
   const reviewErrors = await review(toReview, courier, openValues);
-  return { ...advanced, run, services: withReports(app, before.services, courier.reports), reviewErrors, awaited };
+  // KubeVela's controller carries the entries of one run into the next, also those of components that have gone.
+  const isKnown = ({ name }: ServiceHealth): boolean =>
+    earlier.some(({ component }) => component.name === name) ||
+    steps.some(({ components }) => components.some((component) => component.name === name));
+  const kept = hasSucceeded(run) && !before.run.finished ? before.services.filter(isKnown) : before.services;
+  return { ...advanced, run, services: withReports(app, kept, courier.reports), reviewErrors, awaited };
 }

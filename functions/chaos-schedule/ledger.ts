@@ -1,6 +1,6 @@
 // A schedule's status is the ledger of its runs. An entry of `active` without a `uid` is an open claim.
 import { isDeepStrictEqual } from 'node:util';
-import { timestamp } from 'zeroloop';
+import { isRecord, timestamp } from 'zeroloop';
 import { isAborted, isFinished, oldestFirst, slotInName, slotOf } from './engines.ts';
 import { ChaosEngine, type Engine, type Note, type Schedule, type Status } from './kinds.ts';
 
@@ -119,10 +119,6 @@ export function difference(before: unknown, after: unknown): unknown {
     .map((key) => [key, difference(old[key], after[key])])
     .filter(([, change]) => change !== undefined);
   return changes.length > 0 ? Object.fromEntries(changes) : undefined;
-}
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 export function dateOf(time: string | undefined): Date | undefined {

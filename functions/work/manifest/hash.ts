@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { isTree } from './tree.ts';
+import { isRecord } from 'zeroloop';
 
 const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g;
 
@@ -14,7 +14,7 @@ function textOf(value: unknown): string {
   // Go holds what does not fit an int64 as a double.
   if (typeof value === 'bigint') return String(BigInt.asIntN(64, value) === value ? value : Number(value));
   if (Array.isArray(value)) return `[${value.map(textOf).join(',')}]`;
-  return isTree(value) ? objectText(Object.entries(value)) : JSON.stringify(value);
+  return isRecord(value) ? objectText(Object.entries(value)) : JSON.stringify(value);
 }
 
 /** Written directly, since an object would move keys that look like integers to the front. */

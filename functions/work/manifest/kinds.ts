@@ -1,6 +1,8 @@
 // What servers and controllers write into particular kinds, outside `status`. Plain defaults stay: they do no harm.
+
+import { isRecord } from 'zeroloop';
 import { choseSpecField, type Origin } from './origin.ts';
-import { isTree, remove, removeItems, removeKeys, type Tree, treeAt, treesOf } from './tree.ts';
+import { remove, removeItems, removeKeys, type Tree, treeAt, treesOf } from './tree.ts';
 
 /** Changes the copy that it is given, whose metadata is not yet cleaned. */
 type Cleaner = (object: Tree, origin: Origin) => void;
@@ -77,7 +79,7 @@ function cleanSecret(secret: Tree, { isExport }: Origin): void {
 /** The server stores `stringData` under `data`, where an apply would never remove a key that was dropped. */
 function foldStringData(secret: Tree): void {
   const { data = {}, stringData } = secret;
-  if (!isTree(data) || !isTree(stringData)) return;
+  if (!isRecord(data) || !isRecord(stringData)) return;
   const encoded = Object.entries(stringData).flatMap(([key, text]): [string, string][] =>
     typeof text === 'string' ? [[key, Buffer.from(text).toString('base64')]] : [],
   );
@@ -135,7 +137,7 @@ function cleanJob(job: Tree): void {
 
 /** The controller manager overwrites an aggregated role's rules, even the usual `rules: []`. */
 function cleanClusterRole(role: Tree): void {
-  if (isTree(role.aggregationRule)) delete role.rules;
+  if (isRecord(role.aggregationRule)) delete role.rules;
 }
 
 function nameOf(item: unknown): string {

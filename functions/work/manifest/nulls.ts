@@ -1,4 +1,5 @@
-import { isTree, type Tree } from './tree.ts';
+import { isRecord } from 'zeroloop';
+import type { Tree } from './tree.ts';
 
 /** Where a null is an empty text, as a create would store it: a pod may need the key to exist. */
 const TEXT_MAPS = new Set(['data', 'binaryData', 'stringData', 'labels', 'annotations', 'matchLabels', 'nodeSelector']);
@@ -27,7 +28,7 @@ function copyTree(tree: Tree, name: string | undefined, isTyped: boolean): Tree 
 
 function copy(value: unknown, name: string, isTyped: boolean): unknown {
   if (Array.isArray(value)) return value.map((item) => copy(item, name, isTyped));
-  return isTree(value) ? copyTree(value, name, isTyped) : value;
+  return isRecord(value) ? copyTree(value, name, isTyped) : value;
 }
 
 /**
@@ -38,7 +39,7 @@ export function withoutRefusedNulls<T extends object>(body: T, complaint: string
   let isChanged = false;
   const prune = (value: unknown, path: string): unknown => {
     if (Array.isArray(value)) return value.map((item, index) => prune(item, `${path}[${index}]`));
-    if (!isTree(value)) return value;
+    if (!isRecord(value)) return value;
     const entries = Object.entries(value).flatMap(([key, inner]): [string, unknown][] => {
       const field = path ? `${path}.${key}` : key;
       const isRefused = inner === null && complaint.includes(`"null": ${field} in body must be of type`);

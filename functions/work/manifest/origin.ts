@@ -1,4 +1,5 @@
-import { isTree, type Tree, treeAt, treesOf } from './tree.ts';
+import { isRecord } from 'zeroloop';
+import { type Tree, treeAt, treesOf } from './tree.ts';
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
@@ -40,7 +41,7 @@ export function choseSpecField({ isExport, lastApplied, written }: Origin, field
 function parseTree(text: unknown): Tree {
   try {
     const value: unknown = typeof text === 'string' && JSON.parse(text);
-    return isTree(value) ? value : {};
+    return isRecord(value) ? value : {};
   } catch {
     return {};
   }

@@ -1,15 +1,12 @@
 // A manifest is unchecked JSON. These read a part of the wrong type as empty, and so leave it for the server to refuse.
+import { isRecord } from 'zeroloop';
 
 export type Tree = Record<string, unknown>;
 
-export function isTree(value: unknown): value is Tree {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /** The object at a path, or a detached empty one. */
 export function treeAt(root: unknown, ...path: string[]): Tree {
-  const found = path.reduce((value, key) => (isTree(value) ? value[key] : undefined), root);
-  return isTree(found) ? found : {};
+  const found = path.reduce((value, key) => (isRecord(value) ? value[key] : undefined), root);
+  return isRecord(found) ? found : {};
 }
 
 export function listOf(value: unknown): unknown[] {
@@ -17,7 +14,7 @@ export function listOf(value: unknown): unknown[] {
 }
 
 export function treesOf(value: unknown): Tree[] {
-  return listOf(value).filter(isTree);
+  return listOf(value).filter(isRecord);
 }
 
 export function remove(tree: Tree, keys: string[]): void {

@@ -29,6 +29,8 @@ export function planning(cluster: () => TestCluster, kinds: string) {
   const comparable = (writes: PlannedPass['writes'] = []) =>
     writes
       .map(({ verb, kind, namespace, name }) => `${verb} ${kind} ${namespace ?? ''}/${kind === 'Event' ? '' : name}`)
+      // A first task is named after the minute in which it is made, and that may end between plan and run.
+      .map((write) => write.replace(/^(create InspectTask .*)-\d{8}-\d\d-\d\d$/, '$1-<minute>'))
       .sort();
 
   function started(name: string) {

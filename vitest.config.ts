@@ -6,8 +6,11 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: 'test/setup.ts',
-    // Most files run an API server of their own.
-    maxWorkers: 2,
+    setupFiles: 'test/reuse-bundles.ts',
+    // Joined into one file, since every test file would load its thousand modules anew.
+    deps: { optimizer: { ssr: { enabled: true, include: ['@kubernetes/client-node/dist/config.js'] } } },
+    // Most files run an API server of their own. Three keep two cores busy.
+    maxWorkers: 3,
     testTimeout: 120_000,
     hookTimeout: 240_000,
     expect: { poll: { timeout: 60_000 } },

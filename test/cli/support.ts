@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { build, type Plugin } from 'esbuild';
 import { afterAll } from 'vitest';
+import { slimKubeConfig } from '../../cli/build/slim-kubeconfig.ts';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
@@ -74,7 +75,7 @@ async function bundle(name: string): Promise<string> {
     format: 'esm',
     external: ['esbuild', 'tsx'],
     banner: { js: "const require = (await import('node:module')).createRequire(import.meta.url);" },
-    plugins: [asInSources],
+    plugins: [slimKubeConfig, asInSources],
     logLevel: 'error',
   });
   return outfile;

@@ -7,8 +7,8 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     globalSetup: 'test/setup.ts',
     setupFiles: 'test/reuse-bundles.ts',
-    // Joined into one file, since every test file would load its thousand modules anew.
-    deps: { optimizer: { ssr: { enabled: true, include: ['@kubernetes/client-node/dist/config.js'] } } },
+    // Loading the modules anew for each file would take a tenth of the run. So a support file may not set hooks on import.
+    isolate: false,
     // Most files run an API server of their own. Three keep two cores busy.
     maxWorkers: 3,
     testTimeout: 120_000,

@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { build, type Plugin } from 'esbuild';
-import { afterAll } from 'vitest';
+import { inject } from 'vitest';
 import { slimKubeConfig } from '../../cli/build/slim-kubeconfig.ts';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -21,10 +21,9 @@ export interface RunOptions {
   input?: string | Buffer;
 }
 
-// Under node_modules, so that the packages left out of a bundle are found.
-mkdirSync(join(ROOT, 'node_modules/.cache'), { recursive: true });
-const folder = mkdtempSync(join(ROOT, 'node_modules/.cache/cli-'));
-afterAll(() => rmSync(folder, { recursive: true, force: true }));
+const folder = mkdtempSync(join(inject('bundles'), 'cli-'));
+// So that the packages left out of a bundle are found.
+symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
 const bundles = new Map<string, Promise<string>>();
 
 /** Runs the command in a process of its own, which sees no kubeconfig and no setting but those it is given. */

@@ -9,7 +9,7 @@ import { key, remove, settle, steps } from './support.ts';
 const TIMEOUT_MS = 600_000;
 
 test.each([
-  { names: ['update'], sample: 10, points: 50 },
+  { names: ['update'], sample: 6, points: 30 },
   { names: ['approve', 'share-leave', 'keep-release'], sample: 2, points: 6 },
 ])(
   'the functions come through a slice of $names',

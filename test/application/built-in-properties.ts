@@ -7,7 +7,12 @@ const served = {
   ports: [{ port: 80, expose: true }],
   volumeMounts: { emptyDir: [{ name: 'tmp', mountPath: '/tmp' }] },
 };
-const settings = (name: string) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data: { a: 'b' } });
+export const settings = (name: string) => ({
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { name },
+  data: { a: 'b' },
+});
 const site = { domain: 'shop.example.com', http: { '/': 80 } };
 const labelSelector = { matchLabels: { tier: 'web' } };
 
@@ -16,7 +21,7 @@ export const COMPONENTS: Record<string, Record<string, unknown>> = {
   daemon: served,
   'k8s-objects': { objects: [settings('one'), settings('two')] },
   raw: settings('one'),
-  'ref-objects': { objects: [settings('one')] },
+  'ref-objects': { objects: [{ resource: 'configmaps', name: 'one', namespace: 'default' }] },
   statefulset: served,
   task: pod,
   webservice: served,

@@ -6,7 +6,8 @@ import type { KubeObject } from 'zeroloop';
 import { startCluster, type TestCluster } from '../../cli/testing/index.ts';
 import { unsupportedIn } from '../../functions/application/definitions/index.ts';
 import type { Component } from '../../functions/application/kinds.ts';
-import { COMPONENTS, TRAITS } from './built-in-properties.ts';
+import { selectorsOf } from '../../functions/application/references/selector.ts';
+import { COMPONENTS, settings, TRAITS } from './built-in-properties.ts';
 import { render } from './render-fixtures.ts';
 
 const folder = process.env.ZEROLOOP_TEST_VELA_DEFINITIONS;
@@ -37,6 +38,9 @@ describe.runIf(folder)('the built-in definitions (needs ZEROLOOP_TEST_VELA_DEFIN
   beforeAll(async () => {
     cluster = await startCluster();
     await cluster.kubectl('create', 'namespace', 'team');
+    // A pass finds the sources before it renders.
+    const [{ id }] = selectorsOf({ name: 'web', type: 'ref-objects', properties: COMPONENTS['ref-objects'] }, 'web');
+    definitions.components.get('ref-objects').selected = new Map([[id, [settings('one')]]]);
   });
   afterAll(() => cluster?.stop());
 

@@ -1,5 +1,4 @@
 // What servers and controllers write into particular kinds, outside `status`. Plain defaults stay: they do no harm.
-
 import { isRecord } from 'zeroloop';
 import { choseSpecField, type Origin } from './origin.ts';
 import { remove, removeItems, removeKeys, type Tree, treeAt, treesOf } from './tree.ts';

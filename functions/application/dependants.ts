@@ -1,9 +1,10 @@
-// Lets an Application that becomes `running` wake those that wait for it, which would otherwise only poll.
+// Lets an Application wake those that wait for it to be `running`, and one to which it leaves a shared object.
 //
 // Whoever waits labels its own tracker, so that one selector finds them all. Changing that label's value wakes its owner.
 import { createHash } from 'node:crypto';
 import { type Context, eachAtOnce, type KubeObject, messageOf, type ObjectKey } from 'zeroloop';
 import { ResourceTracker } from './kinds.ts';
+import { holderOf } from './rest/note.ts';
 
 const PREFIX = 'zeroloop.dev/awaits-';
 const WAITING = 'waiting';
@@ -26,6 +27,17 @@ export async function callDependants(app: KubeObject, { api, warn }: Context): P
   await eachAtOnce(trackers ?? [], async (tracker) => {
     await api.patch(ResourceTracker, tracker, { metadata: { labels: { [label]: CALLED } } }).catch(complain);
   });
+}
+
+/** It never fails, as a sweep makes up for a call that is lost. `heir` is the labels that name an owner. */
+export async function callHeir(app: KubeObject, heir: Record<string, string>, { api, warn }: Context): Promise<void> {
+  try {
+    const tracker = holderOf(await api.list(ResourceTracker, { labels: heir }));
+    const labels = { [labelFor(app.metadata)]: CALLED };
+    if (tracker) await api.patch(ResourceTracker, tracker, { metadata: { labels } });
+  } catch (error) {
+    warn(`the next owner of a shared object may be late: ${messageOf(error)}`);
+  }
 }
 
 export function isCalled(tracker: KubeObject): boolean {

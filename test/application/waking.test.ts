@@ -43,6 +43,27 @@ test("a workload's change or deletion wakes its Application, and our own writes 
   expect(dispatch.runs.findLast(({ object }) => object?.name === 'site').writes).toEqual([]);
 });
 
+test('the owner of a shared object wakes the next as it leaves, whether by an edit or by its deletion', async () => {
+  const rules = [{ selector: { resourceNames: ['menu'] } }];
+  const policies = [{ name: 'share', type: 'shared-resource', properties: { rules } }];
+  for (const text of ['cafe', 'bar', 'diner']) {
+    await cluster.apply(app(text, { components: [{ name: 'menu', type: 'note', properties: { text } }], policies }));
+    await reaches(text, 'running');
+  }
+  const menu = async () => (await cluster.api.get(ConfigMap, keyOf('menu'))).data.text;
+  await dispatch.settled();
+  expect(await menu()).toBe('cafe');
+
+  await cluster.apply(app('cafe', { components: [], policies }));
+  await expect.poll(menu).toBe('bar');
+  await dispatch.settled();
+  await cluster.kubectl('delete', 'application', 'bar');
+  await expect.poll(menu).toBe('diner');
+  await dispatch.settled();
+  const [{ metadata }] = await cluster.api.list(ResourceTracker, { labels: { 'app.oam.dev/name': 'diner' } });
+  expect(Object.keys(metadata.labels).join()).not.toContain('awaits');
+});
+
 test('a definition that arrives late wakes the Application that names it', async () => {
   await cluster.apply(app('early', { components: [{ name: 'first', type: 'latecomer' }] }));
   await reaches('early', 'rendering');

@@ -7,8 +7,8 @@ import { APP_NAME, APP_NAMESPACE, keyOf, ownerOf } from './ownership.ts';
 import { hasPartIn, KEEP, otherSharers, owns, SHARED_BY } from './sharing.ts';
 import type { Entry } from './tracker.ts';
 
-/** What to write to an object. With no patch, it is deleted. */
-export type Step = Found & { patch?: object };
+/** What to write to an object. With no patch, it is deleted. `heir` is the labels of the owner that the patch gives it. */
+export type Step = Found & { patch?: object; heir?: Record<string, string> | undefined };
 
 export interface Parting extends Scene {
   staying: Entry[];
@@ -41,7 +41,8 @@ export async function letGo(parting: Parting, found: Found): Promise<Step | unde
   const [name = null, namespace = name && 'default'] = others[0]?.split('/').reverse() ?? [];
   const labels = owns(app, live) ? { [APP_NAME]: name, [APP_NAMESPACE]: namespace } : undefined;
   const annotations = { [SHARED_BY]: others.join(',') || null, [KEEP]: isLast ? undefined : reason };
-  return { ...found, patch: { metadata: { labels, annotations } } };
+  const heir = labels && name && namespace ? { [APP_NAME]: name, [APP_NAMESPACE]: namespace } : undefined;
+  return { ...found, patch: { metadata: { labels, annotations } }, heir };
 }
 
 /** Whether it is a foundation of something that stays. */

@@ -1,5 +1,6 @@
 import { ApiError, eachAtOnce, messageOf } from 'zeroloop';
 import { clusterOf, describeRef } from '../clusters/refs.ts';
+import { callHeir } from '../dependants.ts';
 import { holdsAny, isFoundation } from './claims.ts';
 import { letGo, type Parting, pin, type Step, survivorsIn } from './fate.ts';
 import { type Found, find, type Scene } from './finding.ts';
@@ -80,15 +81,18 @@ async function inRounds(
       }
     });
     if (due.length > 0) await fence(context.api, app);
-    await eachAtOnce(due, async ({ entry, kind, live, patch }) => {
+    const heirs = new Map<string, Record<string, string>>();
+    await eachAtOnce(due, async ({ entry, kind, live, patch, heir }) => {
       try {
         const api = await clusters.api(clusterOf(entry));
         clusters.forget(entry);
         await (patch ? api.patch(kind, live, patch) : api.delete(kind, live, { ifUnchanged: true }));
+        if (heir) heirs.set(JSON.stringify(heir), heir);
       } catch (error) {
         if (!(error instanceof ApiError) || !error.isConflict) fail(entry, error);
       }
     });
+    await eachAtOnce([...heirs.values()], (heir) => callHeir(app, heir, context));
     open = due.map(({ entry }) => entry).filter((entry) => !remaining.has(entry));
   }
 }
